@@ -1,0 +1,28 @@
+package dev.heddle.benchmarks;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** The entry point behind {@code benchmarks/run}. */
+public final class Main {
+  private Main() {}
+
+  private static Map<String, Suite> suites() {
+    var suites = new LinkedHashMap<String, Suite>();
+    return suites;
+  }
+
+  /** Runs the suite that the first argument names, or all; the second filters workloads. */
+  public static void main(String[] arguments) throws Exception {
+    Map<String, Suite> suites = suites();
+    if (arguments.length > 0 && !suites.containsKey(arguments[0])) {
+      System.err.println("no suite named " + arguments[0] + "; there are " + suites.keySet());
+      System.exit(2);
+    }
+    for (var suite : suites.entrySet()) {
+      if (arguments.length == 0 || arguments[0].equals(suite.getKey())) {
+        suite.getValue().run(new Report(suite.getKey(), arguments.length > 1 ? arguments[1] : ""));
+      }
+    }
+  }
+}

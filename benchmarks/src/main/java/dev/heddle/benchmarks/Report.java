@@ -1,0 +1,87 @@
+package dev.heddle.benchmarks;
+
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.StringJoiner;
+
+/**
+ * Prints one suite as a Markdown table. The first figure of a row is Heddle's, and each other one
+ * is followed by how many times better Heddle is.
+ */
+public final class Report {
+  private final String filter;
+
+  /** One contender's result. NaN stands for a peer that is missing. */
+  public record Figure(String contender, double value) {}
+
+  Report(String suite, String filter) {
+    this.filter = filter;
+    System.out.printf(
+        "%n## %s%n%n| Workload | Heddle | Beside it (Heddle's lead) |%n|---|---|---|%n", suite);
+  }
+
+  /** Whether the command line asks for this workload. */
+  public boolean wants(String workload) {
+    return workload.contains(filter);
+  }
+
+  /**
+   * If the workload is wanted, runs the contenders in turn for {@code rounds} rounds and prints the
+   * median of what each printed, as a cost.
+   */
+  public void compare(String workload, int rounds, Contender... contenders)
+      throws IOException, InterruptedException {
+    if (!wants(workload)) {
+      return;
+    }
+    var samples = new double[contenders.length][rounds];
+    for (int round = 0; round < rounds; round++) {
+      for (int index = 0; index < contenders.length; index++) {
+        samples[index][round] = contenders[index].measure();
+      }
+    }
+    var figures = new ArrayList<Figure>();
+    for (int index = 0; index < contenders.length; index++) {
+      figures.add(new Figure(contenders[index].name(), median(samples[index])));
+    }
+    cost(workload, figures);
+  }
+
+  /** Prints a row in which less is better. */
+  public void cost(String workload, List<Figure> figures) {
+    print(workload, figures, 1);
+  }
+
+  /** Prints a row in which more is better. */
+  public void rate(String workload, List<Figure> figures) {
+    print(workload, figures, -1);
+  }
+
+  /** The middle one of {@code samples}. */
+  public static double median(double... samples) {
+    return Arrays.stream(samples).sorted().toArray()[samples.length / 2];
+  }
+
+  private static void print(String workload, List<Figure> figures, int exponent) {
+    double ours = figures.getFirst().value();
+    var peers = new StringJoiner("; ");
+    for (Figure peer : figures.subList(1, figures.size())) {
+      double lead = Math.pow(peer.value() / ours, exponent);
+      String ratio = Double.isFinite(lead) ? String.format(Locale.ROOT, " (%.2fx)", lead) : "";
+      peers.add(peer.contender() + " " + format(peer.value()) + ratio);
+    }
+    System.out.printf("| %s | %s | %s |%n", workload, format(ours), peers);
+  }
+
+  private static String format(double value) {
+    if (!Double.isFinite(value)) {
+      return Double.isNaN(value) ? "missing" : "never";
+    }
+    return BigDecimal.valueOf(value).round(new MathContext(3)).stripTrailingZeros().toPlainString();
+  }
+}

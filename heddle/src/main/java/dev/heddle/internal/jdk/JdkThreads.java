@@ -1,0 +1,148 @@
+package dev.heddle.internal.jdk;
+
+import static java.lang.invoke.MethodType.methodType;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.Executor;
+
+/**
+ * The private parts of {@link Thread} and {@code VirtualThread}. They need {@code java.lang} open
+ * to Heddle; only {@link #ACCESSIBLE}, {@link #carrier} and {@link #yieldCarrier} work without.
+ */
+public final class JdkThreads {
+  /** Whether {@code java.lang} is open to Heddle. */
+  public static final boolean ACCESSIBLE =
+      Thread.class.getModule().isOpen("java.lang", JdkThreads.class.getModule());
+
+  private JdkThreads() {}
+
+  /** The platform thread beneath the caller, or the caller itself when that cannot be known. */
+  public static Thread carrier() {
+    if (!ACCESSIBLE) {
+      return Thread.currentThread();
+    }
+    try {
+      return (Thread) Carriers.CURRENT.invokeExact();
+    } catch (Throwable failure) {
+      throw rethrow(failure);
+    }
+  }
+
+  /** Offers the core to another OS thread, leaving a virtual caller mounted. */
+  public static void yieldCarrier() {
+    if (!ACCESSIBLE) {
+      Thread.yield();
+      return;
+    }
+    try {
+      Carriers.YIELD.invokeExact();
+    } catch (Throwable failure) {
+      throw rethrow(failure);
+    }
+  }
+
+  /** A builder of virtual threads that run on {@code scheduler}, as do their children. */
+  public static Thread.Builder.OfVirtual virtualBuilder(Executor scheduler) {
+    try {
+      return (Thread.Builder.OfVirtual) Carriers.BUILDER.invoke(scheduler);
+    } catch (Throwable failure) {
+      throw rethrow(failure);
+    }
+  }
+
+  /**
+   * Keeps a virtual caller on its carrier until {@link #unpin}, even when it waits for a monitor.
+   * Calls do not nest.
+   */
+  public static void pin() {
+    invokeIfVirtual(Pinning.PIN);
+  }
+
+  /** Ends {@link #pin}. */
+  public static void unpin() {
+    invokeIfVirtual(Pinning.UNPIN);
+  }
+
+  private static void invokeIfVirtual(MethodHandle method) {
+    Thread current = Thread.currentThread();
+    if (current.isVirtual()) {
+      try {
+        method.invokeExact(current);
+      } catch (Throwable failure) {
+        throw rethrow(failure);
+      }
+    }
+  }
+
+  /** Forgets every thread-local value of the caller, inheritable or not. */
+  public static void clearThreadLocals() {
+    Thread current = Thread.currentThread();
+    Locals.PLAIN.set(current, null);
+    Locals.INHERITABLE.set(current, null);
+  }
+
+  /** Throws {@code failure} as it is, checked or not. Write {@code throw rethrow(failure)}. */
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+  public static <X extends Throwable> X rethrow(Throwable failure) throws X {
+    throw (X) failure;
+  }
+
+  private static MethodHandles.Lookup lookupIn(Class<?> type) throws IllegalAccessException {
+    return MethodHandles.privateLookupIn(type, MethodHandles.lookup());
+  }
+
+  private static final class Carriers {
+    static final MethodHandle CURRENT;
+    static final MethodHandle YIELD;
+    static final MethodHandle BUILDER;
+
+    static {
+      try {
+        var lookup = lookupIn(Thread.class);
+        CURRENT = lookup.findStatic(Thread.class, "currentCarrierThread", methodType(Thread.class));
+        YIELD = lookup.findStatic(Thread.class, "yield0", methodType(void.class));
+        BUILDER =
+            lookup.findConstructor(
+                lookup.findClass("java.lang.ThreadBuilders$VirtualThreadBuilder"),
+                methodType(void.class, Executor.class));
+      } catch (ReflectiveOperationException missing) {
+        throw unsupported(missing);
+      }
+    }
+  }
+
+  private static final class Pinning {
+    static final MethodHandle PIN = find("disableSuspendAndPreempt");
+    static final MethodHandle UNPIN = find("enableSuspendAndPreempt");
+
+    private static MethodHandle find(String name) {
+      try {
+        Class<?> type = Class.forName("java.lang.VirtualThread", false, null);
+        return lookupIn(type)
+            .findVirtual(type, name, methodType(void.class))
+            .asType(methodType(void.class, Thread.class));
+      } catch (ReflectiveOperationException missing) {
+        throw unsupported(missing);
+      }
+    }
+  }
+
+  private static final class Locals {
+    static final VarHandle PLAIN = find("threadLocals");
+    static final VarHandle INHERITABLE = find("inheritableThreadLocals");
+
+    private static VarHandle find(String name) {
+      try {
+        return lookupIn(Thread.class).unreflectVarHandle(Thread.class.getDeclaredField(name));
+      } catch (ReflectiveOperationException missing) {
+        throw unsupported(missing);
+      }
+    }
+  }
+
+  private static LinkageError unsupported(ReflectiveOperationException cause) {
+    return new LinkageError("Heddle needs JDK 25, and this is JDK " + Runtime.version(), cause);
+  }
+}

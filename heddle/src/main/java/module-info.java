@@ -1,0 +1,10 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Go's runtime for the JVM: a G/M/P scheduler with preemption and an integrated network poller. */
+@NullMarked
+module dev.heddle {
+  requires static transitive org.jspecify;
+  requires java.management;
+
+  exports dev.heddle;
+}
