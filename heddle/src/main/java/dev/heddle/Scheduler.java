@@ -1,0 +1,126 @@
+package dev.heddle;
+
+import dev.heddle.internal.sched.GoroutinePool;
+import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.Settings;
+import java.time.Duration;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A set of processors, with the threads, timers and poller that serve them. Most programs need only
+ * the {@linkplain #global global} one. Virtual threads that a goroutine starts run on its
+ * scheduler.
+ */
+public final class Scheduler implements AutoCloseable {
+  private static final AtomicReference<@Nullable Scheduler> GLOBAL = new AtomicReference<>();
+
+  private final SchedulerCore core;
+
+  private Scheduler(SchedulerCore core) {
+    this.core = core;
+  }
+
+  /**
+   * The scheduler that {@link Go#go} uses outside any goroutine, set up by the {@code heddle.*}
+   * system properties.
+   *
+   * @throws IllegalStateException if {@link Go#mode} is {@link Mode#UNAVAILABLE}
+   * @throws IllegalArgumentException if a property has a bad value
+   */
+  public static Scheduler global() {
+    Scheduler made;
+    while ((made = GLOBAL.get()) == null) {
+      GLOBAL.compareAndSet(null, new Scheduler(SchedulerCore.global()));
+    }
+    return made;
+  }
+
+  /** A builder that starts from the {@code heddle.*} system properties. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** Starts a goroutine here. What it throws goes to its uncaught exception handler. */
+  public Thread go(Task task) {
+    return core.start(null, Go.asRunnable(task));
+  }
+
+  /** Makes unstarted goroutines of this scheduler. */
+  public ThreadFactory threadFactory() {
+    return core.threadFactory();
+  }
+
+  /** An executor that starts a goroutine for each task. */
+  public ExecutorService newExecutor() {
+    return Executors.newThreadPerTaskExecutor(threadFactory());
+  }
+
+  /**
+   * An executor that reuses finished goroutines, and queues tasks without limit while {@code
+   * maxGoroutines} are busy. Thread-locals, interrupts and thread names never pass from one task to
+   * the next, nor from the submitter. Goroutines left unused for a few seconds end.
+   *
+   * @throws IllegalArgumentException unless {@code maxGoroutines} is positive
+   */
+  public ExecutorService newPool(int maxGoroutines) {
+    return new GoroutinePool(core, maxGoroutines);
+  }
+
+  /** The counters and gauges as of now. */
+  public Stats stats() {
+    return Stats.of(core.snapshot());
+  }
+
+  /**
+   * Lets this scheduler's OS threads and poller go as soon as they are unused, without waiting.
+   * Goroutines and sockets that outlive the call keep working. The global scheduler ignores it.
+   */
+  @Override
+  public void close() {
+    core.close();
+  }
+
+  /** Sets up a scheduler. */
+  public static final class Builder {
+    private Settings settings = Settings.system();
+
+    private Builder() {}
+
+    /**
+     * Sets how many goroutines may run at once, from 1 to 4,096. By default it follows the
+     * processors that the machine or container allows.
+     */
+    public Builder procs(int procs) {
+      settings = settings.withProcs(procs);
+      return this;
+    }
+
+    /** Caps the worker threads, 10,000 by default. At the cap goroutines wait for one. */
+    public Builder maxThreads(int maxThreads) {
+      settings = settings.withMaxThreads(maxThreads);
+      return this;
+    }
+
+    /**
+     * Sets how long a goroutine may compute while others wait, 10 ms by default. Anything under a
+     * millisecond means a millisecond.
+     */
+    public Builder slice(Duration slice) {
+      settings = settings.withSlice(slice);
+      return this;
+    }
+
+    /**
+     * Makes the scheduler.
+     *
+     * @throws IllegalStateException if {@link Go#mode} is {@link Mode#UNAVAILABLE}
+     */
+    public Scheduler build() {
+      return new Scheduler(new SchedulerCore(settings));
+    }
+  }
+}

@@ -1,0 +1,83 @@
+package dev.heddle.internal.os;
+
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Tells whether one OS thread is asleep in the kernel. One other thread at a time may ask. */
+public abstract class ThreadProbe {
+  private static final Path OWN_FOLDER = Path.of("/proc/thread-self");
+  private static final boolean HAS_PROC = Files.isSymbolicLink(OWN_FOLDER);
+
+  /** How long a thread must seem idle, where its state cannot be read. */
+  private static final long UNCERTAIN_NANOS = 10_000_000;
+
+  /** A probe of the calling platform thread. */
+  public static ThreadProbe ofCurrentThread() {
+    if (HAS_PROC) {
+      try {
+        return new ByState(new File("/proc/" + Files.readSymbolicLink(OWN_FOLDER) + "/stat"));
+      } catch (IOException unreadable) {
+        // The CPU clock serves instead.
+      }
+    }
+    return new ByClock(Thread.currentThread().threadId());
+  }
+
+  /**
+   * Whether the thread is blocked, rather than computing or waiting for a core.
+   *
+   * @param now a monotonic time in nanoseconds
+   * @param stalledNanos how long the thread has shown no progress
+   */
+  public abstract boolean isBlocked(long now, long stalledNanos);
+
+  /** Reads the state letter, which follows the last parenthesis of {@code stat}: see proc(5). */
+  private static final class ByState extends ThreadProbe {
+    private final File stat;
+
+    /** Holds the thread id, a name of at most 15 bytes and the state; only digits follow. */
+    private final byte[] start = new byte[48];
+
+    ByState(File stat) {
+      this.stat = stat;
+    }
+
+    @Override
+    public boolean isBlocked(long now, long stalledNanos) {
+      try (var in = new FileInputStream(stat)) {
+        for (int index = in.read(start) - 3; index >= 0; index--) {
+          if (start[index] == ')') {
+            return start[index + 2] != 'R';
+          }
+        }
+      } catch (IOException outOfDescriptors) {
+        // Guess below, on the side of progress.
+      }
+      return stalledNanos >= UNCERTAIN_NANOS;
+    }
+  }
+
+  private static final class ByClock extends ThreadProbe {
+    private final long threadId;
+    private long cpuTime = -1;
+    private long advancedAt;
+
+    ByClock(long threadId) {
+      this.threadId = threadId;
+    }
+
+    @Override
+    public boolean isBlocked(long now, long stalledNanos) {
+      long reading = ManagementFactory.getThreadMXBean().getThreadCpuTime(threadId);
+      if (reading != cpuTime) {
+        cpuTime = reading;
+        advancedAt = now;
+      }
+      return Math.min(now - advancedAt, stalledNanos) >= UNCERTAIN_NANOS;
+    }
+  }
+}

@@ -1,0 +1,96 @@
+package dev.heddle.internal.sched;
+
+import dev.heddle.internal.timer.Clock;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * What a worker does on the idle list (stopm): it watches sockets and timers if a processor is idle
+ * and nobody else does, and otherwise parks until it is needed or its keep-alive ends. The watcher
+ * of an open scheduler never retires.
+ */
+final class IdleWait {
+  private static final long KEEP_ALIVE_NANOS = 5_000_000_000L;
+
+  /** How long a closed scheduler keeps a worker, and how often its watcher looks for the end. */
+  private static final long CLOSED_KEEP_ALIVE_NANOS = 50_000_000;
+
+  enum Outcome {
+    WORK,
+    PARK,
+    RETIRE
+  }
+
+  private IdleWait() {}
+
+  /** Returns true once the worker holds or is granted a processor, or false if it must retire. */
+  static boolean await(Worker worker) {
+    SchedulerCore core = worker.core;
+    long idleSince = 0;
+    while (!worker.isGranted()) {
+      try {
+        if (core.idle.hasIdleProcessor() && core.watch.tryTake()) {
+          Outcome outcome = watch(worker);
+          if (outcome != Outcome.PARK) {
+            return outcome == Outcome.WORK;
+          }
+          continue;
+        }
+        long now = Clock.now();
+        idleSince = idleSince == 0 ? now : idleSince;
+        long keepAlive = core.isClosed() ? CLOSED_KEEP_ALIVE_NANOS : KEEP_ALIVE_NANOS;
+        long left = idleSince + keepAlive - now;
+        if (left <= 0 && core.idle.tryLeave(worker)) {
+          return false;
+        }
+        Thread.interrupted(); // A stray interrupt would turn the wait into a spin.
+        LockSupport.parkNanos(core, left > 0 ? left : keepAlive);
+      } catch (Throwable failure) {
+        if (worker.processor() != null) {
+          throw failure;
+        }
+        Warnings.survive(failure); // Still listed, so it must go on waiting here.
+      }
+    }
+    return true;
+  }
+
+  private static Outcome watch(Worker worker) {
+    SchedulerCore core = worker.core;
+    Watch watch = core.watch;
+    try {
+      while (!worker.isGranted() && core.idle.hasIdleProcessor()) {
+        long limit = core.isClosed() ? Clock.after(CLOSED_KEEP_ALIVE_NANOS) : Clock.NEVER;
+        boolean sockets = watch.await(limit, worker);
+        long now = Clock.now();
+        if (sockets || core.earliestTimer() <= now) {
+          return serve(worker, sockets, now) ? Outcome.WORK : Outcome.PARK;
+        }
+        if (now >= limit && watch.tryWindUp() && core.idle.tryLeave(worker)) {
+          return Outcome.RETIRE;
+        }
+      }
+      return Outcome.PARK;
+    } finally {
+      watch.leave();
+    }
+  }
+
+  /** Readies goroutines, into the worker's own queue if it can get a processor. */
+  private static boolean serve(Worker worker, boolean sockets, long now) {
+    SchedulerCore core = worker.core;
+    core.watch.prepareToLeave();
+    Processor processor = core.idle.tryLeaveWithProcessor(worker);
+    if (processor != null) {
+      worker.install(processor);
+    }
+    if (sockets) {
+      worker.counters.polls++;
+      core.watch.dispatch();
+    }
+    core.fireTimers(now);
+    if (processor != null && worker.queue.size() + core.global.size() > 1) {
+      core.signalWork();
+    }
+    return processor != null;
+  }
+}

@@ -1,0 +1,25 @@
+package dev.heddle.internal.sched;
+
+import dev.heddle.internal.jdk.Padded;
+import dev.heddle.internal.timer.TimerHeap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A permit to run goroutines, with the timers that they start (Go's P). It is <i>idle</i> in {@link
+ * IdleWorkers}, <i>granted</i> to a worker that has yet to wake, or <i>held</i>. Nothing here needs
+ * the permit for safety, so sysmon may take it at any instruction.
+ */
+final class Processor extends Padded {
+  final int index;
+  final TimerHeap timers = new TimerHeap();
+
+  /** Set by the worker that installs it; cleared by whoever takes it from that worker. */
+  volatile @Nullable Worker holder;
+
+  /** What sysmon has seen of this processor. Sysmon's alone. */
+  final Stall stall = new Stall();
+
+  Processor(int index) {
+    this.index = index;
+  }
+}

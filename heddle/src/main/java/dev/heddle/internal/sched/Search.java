@@ -1,0 +1,243 @@
+package dev.heddle.internal.sched;
+
+import dev.heddle.internal.timer.Clock;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one worker finds its next goroutine (findrunnable): its own queue, its timers, the global
+ * queue, a poll, stealing, the global queue again, and last the long goroutines.
+ *
+ * <p>A worker whose own queue never empties does its <i>rounds</i> every few dozen microseconds:
+ * timers, a poll, a share of the global queue, the end of a {@code runnext} chain, and any turn
+ * owed to the long goroutines. It paces them by counting dispatches, to spare reading the clock,
+ * and sysmon's tick corrects the count when dispatches suddenly slow down. Used by its worker
+ * alone.
+ */
+final class Search {
+  private static final long ROUNDS_NANOS = 40_000;
+  private static final int MOST_DISPATCHES_BETWEEN_ROUNDS = 127;
+  private static final long BUSY_POLL_NANOS = 200_000;
+  private static final int STEAL_PASSES = 4;
+
+  /** How long a victim gets to run its own {@code runnext}. */
+  private static final long NEXT_GRACE_NANOS = 3_000;
+
+  /** A spin that is about as long as a wake-up takes pays for itself when work comes. */
+  private static final long LONGEST_SPIN_NANOS = 40_000;
+
+  private final Worker worker;
+  private final SchedulerCore core;
+  private final RunQueue queue;
+
+  private boolean spinning;
+  private long spinNanos;
+  private long gaveUpAt;
+
+  private int untilRounds;
+  private int roundsInterval = 1;
+  private long roundsAt;
+  private int sysmonTicks;
+
+  Search(Worker worker) {
+    this.worker = worker;
+    this.core = worker.core;
+    this.queue = worker.queue;
+  }
+
+  /** The next task, or null if the worker should go idle. */
+  @Nullable Runnable next(Processor held) {
+    if (--untilRounds < 0 || sysmonTicks != core.sysmonTicks) {
+      if (core.idle.busyProcessors() > core.idle.procs()) {
+        return null;
+      }
+      Runnable owed = doRounds(held);
+      if (owed != null) {
+        return found(owed);
+      }
+    }
+    Runnable task = queue.poll();
+    if (task == null) {
+      task = lookAround(held);
+      return task == null ? null : found(task);
+    }
+    return spinning ? found(task) : task;
+  }
+
+  /** The worker has a new processor, whose rounds start afresh. */
+  void restartRounds() {
+    roundsAt = Clock.now();
+    untilRounds = Math.min(untilRounds, roundsInterval);
+    sysmonTicks = core.sysmonTicks;
+  }
+
+  /** A long goroutine ran until {@code now}; that time earns the long ones no credit. */
+  void resumeShortWork(long now) {
+    roundsAt = now;
+    untilRounds = 0;
+  }
+
+  /** The worker was woken for work, and whoever woke it counted it as spinning. */
+  void startAsSpinner() {
+    spinning = true;
+    if (Clock.now() - gaveUpAt < 2 * LONGEST_SPIN_NANOS) {
+      spinNanos = LONGEST_SPIN_NANOS;
+    }
+  }
+
+  void stopSpinning() {
+    if (spinning) {
+      spinning = false;
+      core.idle.stopSpinning();
+    }
+  }
+
+  /** Passes on what the search moved or saw but will not run now. */
+  private Runnable found(Runnable task) {
+    boolean wasSpinning = spinning;
+    stopSpinning();
+    if (queue.size() > 0 || !core.global.isEmpty()) {
+      if (worker.slice.isLong()) {
+        core.idle.wakeOne();
+      } else {
+        core.signalWork();
+      }
+    } else if (wasSpinning) {
+      core.wakeIfWorkWaits();
+    }
+    return task;
+  }
+
+  private @Nullable Runnable doRounds(Processor held) {
+    long now = Clock.now();
+    long elapsed = now - roundsAt;
+    roundsAt = now;
+    sysmonTicks = core.sysmonTicks;
+    if (elapsed > 2 * ROUNDS_NANOS) {
+      roundsInterval = Math.max(roundsInterval / 4, 1);
+    } else if (elapsed < ROUNDS_NANOS) {
+      roundsInterval = Math.min(roundsInterval * 2 + 1, MOST_DISPATCHES_BETWEEN_ROUNDS);
+    }
+    untilRounds = roundsInterval - 1;
+
+    int room = queue.capacity() / 2 - queue.ringSize();
+    core.global.refill(queue, Math.clamp(room, 1, globalShare()));
+    held.timers.fireDue(now, SchedulerCore.TIMER_BATCH);
+    if (core.watch.isUnpolledSince(now - BUSY_POLL_NANOS)) {
+      poll();
+    }
+    endChain();
+    if (queue.size() + core.global.size() > 1) {
+      core.signalWork();
+    }
+    return worker.slice.takeOwedTurn(elapsed, now);
+  }
+
+  /** Lets the oldest of the ring run next, and sends the goroutine it displaces to the back. */
+  private void endChain() {
+    Runnable oldest = queue.size() > queue.ringSize() ? queue.pollRing() : null;
+    if (oldest != null) {
+      queue.pushNext(oldest, core.global);
+    }
+  }
+
+  private int globalShare() {
+    return Math.min(core.global.size() / core.idle.procs() + 1, queue.capacity() / 2);
+  }
+
+  private void poll() {
+    worker.counters.polls++;
+    core.watch.glance();
+  }
+
+  private @Nullable Runnable lookAround(Processor held) {
+    if (held.timers.earliest() != Clock.NEVER) {
+      held.timers.fireDue(Clock.now(), SchedulerCore.TIMER_BATCH);
+    }
+    Runnable task = takeQueued();
+    if (task == null && core.watch.isUnpolledSince(Clock.NEVER)) {
+      poll();
+      task = takeQueued();
+    }
+    if (task != null) {
+      return task;
+    }
+    if (!core.longQueue.isEmpty()) {
+      task = stealOrFire(true);
+      task = task != null ? task : worker.slice.takeSpareTurn();
+    }
+    if (task == null && (spinning || core.idle.busyProcessors() > 1)) {
+      spinning = spinning || core.idle.tryStartSpinning();
+      task = spinning ? spin() : null;
+    }
+    return task;
+  }
+
+  private @Nullable Runnable takeQueued() {
+    if (queue.size() == 0 && !core.global.isEmpty()) {
+      core.global.refill(queue, globalShare());
+    }
+    return queue.poll();
+  }
+
+  private @Nullable Runnable spin() {
+    long start = Clock.now();
+    for (int pass = 1; ; pass++) {
+      Runnable task = stealOrFire(pass >= STEAL_PASSES);
+      if (task != null) {
+        return task;
+      }
+      if (pass >= STEAL_PASSES) {
+        long now = Clock.now();
+        boolean nobodyElseRuns = core.idle.busyProcessors() <= core.idle.spinners();
+        if (now - start >= spinNanos || nobodyElseRuns || !core.longQueue.isEmpty()) {
+          spinNanos /= 2;
+          gaveUpAt = now;
+          return null;
+        }
+        if (core.watch.isUnpolledSince(now - NEXT_GRACE_NANOS)) {
+          poll();
+        }
+        pauseUntil(now + NEXT_GRACE_NANOS / 4);
+      }
+    }
+  }
+
+  /** One pass over the other processors; a thorough one also takes their timers and runnext. */
+  private @Nullable Runnable stealOrFire(boolean thorough) {
+    Processor[] processors = core.idle.processors();
+    int index = ThreadLocalRandom.current().nextInt(processors.length);
+    for (int visited = 0; visited < processors.length; visited++) {
+      index = index + 1 == processors.length ? 0 : index + 1;
+      Worker victim = processors[index].holder;
+      if (victim != null && victim != worker) {
+        Runnable task = queue.stealHalf(victim.queue) > 0 ? queue.poll() : null;
+        task = task == null && thorough ? stealNext(victim) : task;
+        if (task != null) {
+          worker.counters.steals++;
+          return task;
+        }
+      }
+    }
+    if (thorough) {
+      core.fireTimers(Clock.now());
+    }
+    return takeQueued();
+  }
+
+  private static @Nullable Runnable stealNext(Worker victim) {
+    Runnable task = victim.queue.stealableNext();
+    if (task == null) {
+      return null;
+    }
+    long progress = victim.progress;
+    pauseUntil(Clock.after(NEXT_GRACE_NANOS));
+    return victim.progress == progress && victim.queue.stealNext(task) ? task : null;
+  }
+
+  private static void pauseUntil(long deadline) {
+    while (Clock.now() < deadline) {
+      Thread.onSpinWait();
+    }
+  }
+}

@@ -1,0 +1,164 @@
+package dev.heddle.internal.sched;
+
+import dev.heddle.internal.jdk.Handles;
+import dev.heddle.internal.timer.Clock;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One worker's part in preemption: the request to yield, the slice of the long goroutine it runs,
+ * and the share of its time that it owes to long goroutines.
+ *
+ * <p>A request names the {@link Worker#progress} that it is meant for, so it never falls on a later
+ * goroutine. Each request counts once in the flag that the checks read, from the compare-and-set
+ * that makes it to the swap that withdraws it. The requester reads the progress again afterwards,
+ * and the worker withdraws after advancing it, so no request is left standing.
+ */
+final class Slice {
+  /** The shortest turn that long goroutines get under a flood of short ones. */
+  private static final long OWED_TURN_NANOS = 1_000_000;
+
+  /** Each three units of short work earn one of long work, which leaves a fifth after overheads. */
+  private static final int SHORT_TO_LONG = 3;
+
+  /** Expired goroutines get a turn at least once in this many slices, ahead of interrupted ones. */
+  private static final int EXPIRED_PERIOD = 4;
+
+  private static final VarHandle REQUEST =
+      Handles.field(MethodHandles.lookup(), "request", long.class);
+
+  private final Worker worker;
+  private final SchedulerCore core;
+
+  /** The progress at which the goroutine must yield, or 0. Set by anyone, withdrawn by anyone. */
+  private volatile long request;
+
+  /** When the slice of the running long goroutine ends, or 0. Written by the worker. */
+  private volatile long longEndsAt;
+
+  /** Until when that goroutine may not be interrupted. Written by the worker, before the above. */
+  private long protectedUntil;
+
+  /** When a short goroutine was first seen running. Written by sysmon before its request. */
+  long shortStartedAt;
+
+  // The worker's own.
+  private boolean preempted;
+  private long longStartedAt;
+  private long expiredTurnAt;
+  private long credit;
+
+  Slice(Worker worker) {
+    this.worker = worker;
+    this.core = worker.core;
+  }
+
+  boolean isLong() {
+    return longEndsAt != 0;
+  }
+
+  /** Whether a long goroutine runs that must give way: to anything, or to a short one. */
+  boolean mustGiveWay(long now, boolean shortOneWaits) {
+    long endsAt = longEndsAt;
+    return endsAt != 0 && (now >= endsAt || (shortOneWaits && now >= protectedUntil));
+  }
+
+  /** Asks the goroutine running at {@code progress} to yield. Returns false if one is asked. */
+  boolean request(long progress) {
+    if (request != 0 || !REQUEST.compareAndSet(this, 0L, progress)) {
+      return false;
+    }
+    Preemption.countRequest(1);
+    if (worker.progress != progress) {
+      withdrawRequest();
+    }
+    return true;
+  }
+
+  /** Returns the progress that the withdrawn request named, or 0. */
+  long withdrawRequest() {
+    long named = request == 0 ? 0 : (long) REQUEST.getAndSet(this, 0L);
+    if (named != 0) {
+      Preemption.countRequest(-1);
+    }
+    return named;
+  }
+
+  boolean isRequested() {
+    return request != 0;
+  }
+
+  /** Runs in the goroutine, at a check. A pinned one fails to yield, and is asked again later. */
+  void yieldIfRequested() {
+    long progress = worker.progress;
+    if (withdrawRequest() == progress) {
+      preempted = true;
+      try {
+        Thread.yield();
+      } finally {
+        if (worker.progress == progress) {
+          preempted = false;
+        }
+      }
+    }
+  }
+
+  /** Puts the goroutine that has just yielded among the long ones, if it was made to yield. */
+  boolean requeueIfPreempted(Runnable task) {
+    if (!preempted) {
+      return false;
+    }
+    preempted = false;
+    worker.counters.preemptions++;
+    long endsAt = isLong() ? longEndsAt : shortStartedAt + core.sliceNanos;
+    core.longQueue.add(task, endsAt - Clock.now());
+    return true;
+  }
+
+  /**
+   * Accounts for {@code elapsed} of short work, and returns a long goroutine if one is owed time.
+   */
+  @Nullable Runnable takeOwedTurn(long elapsed, long now) {
+    if (core.longQueue.isEmpty()) {
+      credit = 0;
+      return null;
+    }
+    credit += Math.min(elapsed, core.sliceNanos) / SHORT_TO_LONG;
+    return credit < OWED_TURN_NANOS ? null : beginLongRun(now, credit);
+  }
+
+  /** A long goroutine to run until a short one needs the processor. */
+  @Nullable Runnable takeSpareTurn() {
+    return beginLongRun(Clock.now(), 0);
+  }
+
+  private @Nullable Runnable beginLongRun(long now, long protectedNanos) {
+    Runnable task = core.longQueue.poll(now - expiredTurnAt > EXPIRED_PERIOD * core.sliceNanos);
+    if (task == null) {
+      return null;
+    }
+    long length = core.sliceNanos;
+    if (task instanceof LongQueue.Interrupted interrupted) {
+      task = interrupted.task();
+      length = interrupted.nanosLeft();
+    } else {
+      expiredTurnAt = now;
+    }
+    longStartedAt = now;
+    protectedUntil = now + protectedNanos;
+    longEndsAt = now + length;
+    core.longRunners.incrementAndGet();
+    return task;
+  }
+
+  /** Charges the run to the credit, and returns the time. */
+  long endLongRun() {
+    long now = Clock.now();
+    longEndsAt = 0;
+    core.longRunners.decrementAndGet();
+    long floor = protectedUntil > longStartedAt ? -OWED_TURN_NANOS : Math.min(credit, 0);
+    credit = Math.max(credit - (now - longStartedAt), floor);
+    return now;
+  }
+}

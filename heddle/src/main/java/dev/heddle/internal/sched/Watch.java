@@ -1,0 +1,198 @@
+package dev.heddle.internal.sched;
+
+import dev.heddle.internal.jdk.Handles;
+import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.poll.Poller;
+import dev.heddle.internal.timer.Clock;
+import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The turn to poll, and to wait for sockets and the earliest timer. One thread has it at a time: a
+ * busy worker for a glance, an idle worker for as long as it is idle, or sysmon while every
+ * processor computes.
+ *
+ * <p>A watcher publishes {@link #wakeAt} before it reads the timer heaps, and its turn before it
+ * reads its own reasons to stop. Others write those first and then call {@link #coverTimer} or
+ * {@link #rouse}, so one side always sees the other. A worker that leaves the turn holds a
+ * processor, so sysmon is awake and finds another watcher if that worker stays away.
+ */
+final class Watch {
+  private static final VarHandle HOLDER =
+      Handles.field(MethodHandles.lookup(), "holder", Thread.class);
+
+  private final SchedulerCore core;
+
+  /** Taken only by threads that open a socket, never by the runtime's own. */
+  private final ReentrantLock opening = new ReentrantLock();
+
+  /** Set under {@link #opening}; cleared by the holder once shut. */
+  private volatile @Nullable Poller poller;
+
+  /** Set by compare-and-set, cleared by the holder. */
+  private volatile @Nullable Thread holder;
+
+  /** When the holder will wake by itself; 0 unless it means to wait. Written by the holder. */
+  private volatile long wakeAt;
+
+  /** When a poll last ended. Written by the holder. */
+  private volatile long polledAt;
+
+  Watch(SchedulerCore core) {
+    this.core = core;
+  }
+
+  boolean isVacant() {
+    return holder == null;
+  }
+
+  boolean isHeldBy(Thread thread) {
+    return holder == thread;
+  }
+
+  /** Whether there are sockets that nobody is polling or has polled since {@code time}. */
+  boolean isUnpolledSince(long time) {
+    Poller current = poller;
+    return current != null && polledAt <= time && holder == null && current.leases() > 0;
+  }
+
+  /** Whether a poller or a timer needs a watcher. */
+  boolean hasCharges() {
+    return poller != null || core.earliestTimer() != Clock.NEVER;
+  }
+
+  int descriptors() {
+    Poller current = poller;
+    return current == null ? 0 : current.leases();
+  }
+
+  /** Readies the goroutines whose sockets are ready, unless another thread is polling. */
+  void glance() {
+    if (holder == null && HOLDER.compareAndSet(this, (Thread) null, Thread.currentThread())) {
+      try {
+        Poller current = poller;
+        if (current != null && current.await(0)) {
+          current.dispatch();
+        }
+        polledAt = Clock.now();
+      } finally {
+        holder = null;
+      }
+    }
+  }
+
+  /** Takes the turn in order to wait, outlasting a glance. Returns false if another is waiting. */
+  boolean tryTake() {
+    for (int attempts = 0; wakeAt == 0; attempts++) {
+      if (holder == null && HOLDER.compareAndSet(this, (Thread) null, Thread.currentThread())) {
+        wakeAt = Clock.NEVER;
+        return true;
+      }
+      if (attempts > 256) {
+        break;
+      }
+      SpinLock.pause(attempts);
+    }
+    return false;
+  }
+
+  /**
+   * Holder only: waits for a socket, a timer, {@link #rouse} or {@code limit}, unless {@code
+   * worker} has been granted a processor. If it returns true, {@link #dispatch} must follow.
+   */
+  boolean await(long limit, @Nullable Worker worker) {
+    Poller current = poller;
+    wakeAt = Clock.NEVER;
+    long deadline = Math.min(limit, core.earliestTimer());
+    wakeAt = deadline;
+    if (worker != null && worker.isGranted()) {
+      return false;
+    }
+    long timeout = deadline == Clock.NEVER ? deadline : Math.max(deadline - Clock.now(), 0);
+    if (current == null) {
+      Thread.interrupted(); // A stray interrupt would turn the wait into a spin.
+      LockSupport.parkNanos(this, timeout);
+      return false;
+    }
+    boolean ready = current.await(timeout);
+    polledAt = Clock.now();
+    return ready;
+  }
+
+  /** Holder only: readies what {@link #await} found. */
+  void dispatch() {
+    Poller current = poller;
+    if (current != null) {
+      current.dispatch();
+    }
+  }
+
+  /** Holder only: it has stopped waiting and will leave shortly, so a successor may stand by. */
+  void prepareToLeave() {
+    wakeAt = 0;
+  }
+
+  void leave() {
+    wakeAt = 0;
+    holder = null;
+  }
+
+  /** Makes sure that a waiting holder wakes for a timer that has just been added. */
+  void coverTimer(long deadline) {
+    if (deadline < wakeAt) {
+      rouse();
+    }
+  }
+
+  /** Ends the holder's wait. */
+  void rouse() {
+    Poller current = poller;
+    if (current != null) {
+      current.wakeUp();
+    } else {
+      LockSupport.unpark(holder);
+    }
+  }
+
+  /** The poller with one lease taken, opening it if there is none. */
+  Poller lease(PollerFactory factory) throws IOException {
+    for (int attempts = 0; ; attempts++) {
+      Poller current = poller;
+      if (current == null) {
+        open(factory);
+      } else if (current.tryLease()) {
+        return current;
+      } else {
+        SpinLock.pause(attempts); // Its last watcher has shut it and is about to clear the field.
+      }
+    }
+  }
+
+  private void open(PollerFactory factory) throws IOException {
+    opening.lock();
+    try {
+      if (poller != null) {
+        return;
+      }
+      poller = factory.open();
+    } finally {
+      opening.unlock();
+    }
+    LockSupport.unpark(holder);
+    core.idle.wakeOne();
+    core.sysmon.wake();
+  }
+
+  /** Holder only: shuts an unused poller. Returns whether nothing is left to watch. */
+  boolean tryWindUp() {
+    Poller current = poller;
+    if (current != null && current.shutIfUnused()) {
+      poller = null;
+    }
+    return !hasCharges();
+  }
+}

@@ -1,0 +1,257 @@
+package dev.heddle.internal.sched;
+
+import dev.heddle.internal.jdk.Handles;
+import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.StackRoom;
+import dev.heddle.internal.os.ThreadProbe;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An OS thread that runs goroutines (Go's M).
+ *
+ * <p>States: <i>running</i> a goroutine or <i>searching</i> for one, with a processor;
+ * <i>detached</i>, still in a goroutine after losing the processor; <i>idle</i>, in {@link
+ * IdleWorkers}; <i>retired</i>.
+ *
+ * <p>Invariant: only a worker with a processor keeps tasks in its queue. Whoever takes the
+ * processor then empties the queue, and the worker reads {@link #processor} after each push, so one
+ * of the two moves every task to the global queue.
+ */
+public final class Worker extends Thread implements IdleWorkers.Member {
+  private static final VarHandle PROCESSOR =
+      Handles.field(MethodHandles.lookup(), "processor", Processor.class);
+
+  final SchedulerCore core;
+  final RunQueue queue = new RunQueue(RunQueue.CAPACITY);
+  final Counters counters = new Counters();
+  final Slice slice;
+  private final Search search;
+  private final HandOffPace pace = new HandOffPace(queue);
+
+  /** Set by this worker; cleared, atomically, by it or by sysmon. */
+  private volatile @Nullable Processor processor;
+
+  /** Set by whoever takes this worker off the idle list; cleared by this worker. */
+  private volatile @Nullable Processor granted;
+
+  /** Advances when a goroutine stops or a processor arrives. Written by this worker. */
+  volatile long progress = 1;
+
+  /** Written by this worker, once, before it holds a processor. */
+  @Nullable ThreadProbe probe;
+
+  /** The task being run. Written by this worker; others read it as a hint. */
+  @Nullable Runnable current;
+
+  Worker(SchedulerCore core, String name, Processor first) {
+    super(SchedulerCore.THREADS, null, name, 0, false);
+    setDaemon(true);
+    setPriority(NORM_PRIORITY);
+    setContextClassLoader(ClassLoader.getSystemClassLoader());
+    this.core = core;
+    this.granted = first;
+    this.slice = new Slice(this);
+    this.search = new Search(this);
+  }
+
+  /** The worker beneath the caller, if any. */
+  static @Nullable Worker carrier() {
+    return JdkThreads.carrier() instanceof Worker worker ? worker : null;
+  }
+
+  /** The index of the caller's processor, or -1. It is a hint, which may change at any moment. */
+  public static int processorIndex() {
+    Worker worker = carrier();
+    Processor held = worker == null ? null : worker.processor;
+    return held == null ? -1 : held.index;
+  }
+
+  @Nullable Processor processor() {
+    return processor;
+  }
+
+  @Override
+  public void run() {
+    if (Thread.currentThread() != this) {
+      throw new IllegalCallerException("a worker runs only on its own thread");
+    }
+    for (boolean retired = false; !retired; ) {
+      try {
+        if (probe == null) {
+          core.workforce.arrive(this);
+          probe = ThreadProbe.ofCurrentThread();
+        }
+        acceptGrant();
+        schedule();
+        retired = !IdleWait.await(this);
+      } catch (Throwable failure) {
+        Warnings.survive(failure);
+      }
+    }
+    core.workforce.depart(this);
+    core.sysmon.wake();
+  }
+
+  /** Runs goroutines until there is none or the processor is gone, then joins the idle list. */
+  private void schedule() {
+    for (Processor held; (held = processor) != null; ) {
+      Runnable task = search.next(held);
+      if (task == null) {
+        break;
+      }
+      dispatch(task);
+    }
+    core.evacuate(queue);
+    core.idle.enter(this, takeProcessor());
+    search.stopSpinning();
+    core.wakeIfWorkWaits();
+  }
+
+  private void dispatch(Runnable task) {
+    current = task;
+    counters.dispatches++;
+    try {
+      task.run();
+    } finally {
+      current = null;
+      pace.endDispatch();
+      if (slice.isLong()) {
+        search.resumeShortWork(slice.endLongRun());
+      }
+      advance();
+    }
+  }
+
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only this worker writes it.
+  private void advance() {
+    progress++;
+    slice.withdrawRequest();
+  }
+
+  /** Queues a task that this worker's goroutine, timers or poll made runnable (newproc, ready). */
+  void submit(Runnable task) {
+    Runnable running = current;
+    if (task == running && Thread.currentThread() == this) {
+      requeue(task);
+    } else if (processor == null) {
+      core.inject(task);
+    } else if (running == null) {
+      append(task); // The search that fired the timer or polled signals once for the batch.
+    } else {
+      boolean displaced = queue.pushNext(task, core.global);
+      if (processor == null) {
+        core.evacuate(queue);
+        core.signalWork();
+      } else if (displaced || !queue.nextIsReserved) {
+        core.signalWork();
+      }
+      pace.handOff();
+    }
+  }
+
+  /** The goroutine that has just stopped was preempted, yielded, or was woken as it parked. */
+  private void requeue(Runnable task) {
+    if (slice.requeueIfPreempted(task)) {
+      core.idle.wakeOne();
+    } else if (processor == null) {
+      core.inject(task);
+    } else {
+      append(task);
+      if (queue.size() > 1 || !core.global.isEmpty()) {
+        core.signalWork();
+      }
+    }
+  }
+
+  /** Queues behind everything that already waits for this worker. */
+  private void append(Runnable task) {
+    if (!core.global.isEmpty() || !queue.offer(task)) {
+      core.global.add(task);
+    }
+  }
+
+  @Override
+  public boolean isWatching() {
+    return core.watch.isHeldBy(this);
+  }
+
+  @Override
+  public void grant(Processor idle) {
+    granted = idle;
+    if (isWatching()) {
+      core.watch.rouse();
+    }
+    LockSupport.unpark(this);
+  }
+
+  boolean isGranted() {
+    return granted != null;
+  }
+
+  private void acceptGrant() {
+    Processor arrived = granted;
+    if (arrived != null) {
+      granted = null;
+      search.startAsSpinner();
+      install(arrived);
+    }
+  }
+
+  void install(Processor acquired) {
+    advance();
+    search.restartRounds();
+    acquired.holder = this;
+    processor = acquired;
+    core.sysmon.wake();
+  }
+
+  /** Takes this worker's processor, if it still has one. Sysmon may call it too. */
+  @Nullable Processor takeProcessor() {
+    var taken = (Processor) PROCESSOR.getAndSet(this, (Processor) null);
+    if (taken != null) {
+      taken.holder = null;
+    }
+    return taken;
+  }
+
+  /**
+   * Gives up the calling goroutine's processor before a call that blocks (entersyscall_handoff).
+   * Returns whether {@link #endBlocking} must follow.
+   */
+  public static boolean beginBlocking() {
+    Worker worker = carrier();
+    if (worker == null || Thread.currentThread() == worker) {
+      return false;
+    }
+    StackRoom.require();
+    if (worker.core.handOff(worker)) {
+      worker.counters.voluntaryHandOffs++;
+      return true;
+    }
+    return false;
+  }
+
+  /** Takes an idle processor after {@link #beginBlocking}, or else queues for one (exitsyscall). */
+  public static void endBlocking() {
+    Worker worker = carrier();
+    if (worker == null || worker.processor != null) {
+      return;
+    }
+    StackRoom.require();
+    Processor idle = worker.core.idle.tryAcquire();
+    if (idle != null) {
+      worker.install(idle);
+    } else {
+      Thread.yield();
+    }
+  }
+
+  /** The heap for a timer that this worker or its goroutine starts. */
+  Processor timerOwner() {
+    Processor held = processor;
+    return held != null ? held : core.idle.processors()[0];
+  }
+}

@@ -1,0 +1,51 @@
+package dev.heddle.internal.sched;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import java.time.Duration;
+import java.util.Properties;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class SystemPropertiesTest {
+  private static SystemProperties with(String name, String value) {
+    var properties = new Properties();
+    properties.setProperty("heddle." + name, value);
+    return new SystemProperties(properties);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"5", "5ms", " 5 MS ", "5000us", "5_000µs", "0.005s", "PT0.005S"})
+  void aTimeHasManySpellings(String value) {
+    assertThat(with("slice", value).scheduler().slice()).isEqualTo(Duration.ofMillis(5));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "procs, 0, 1 to 4096",
+    "procs, two, 1 to 4096",
+    "maxThreads, -1, whole number",
+    "slice, 5 parsecs, 10ms",
+    "slice, 10us, at least 1ms",
+    "poller, kqueue, nio"
+  })
+  void aBadValueIsNamedWithWhatIsAccepted(String name, String value, String accepted) {
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> with(name, value).scheduler())
+        .withMessageContainingAll("heddle." + name + "=" + value, accepted);
+  }
+
+  @Test
+  void otherSettingsHaveTheirOrdinarySpellings() {
+    assertThat(with("poller", "NIO").scheduler().poller()).isEqualTo(Settings.PollerKind.NIO);
+    assertThat(with("maxThreads", "10_000").scheduler().maxThreads()).isEqualTo(10_000);
+    assertThat(with("required", "").required()).isTrue();
+    assertThat(with("required", "No").required()).isFalse();
+    assertThat(with("exclude", "a.b, c.d.*;e/f/ g.H,").excluded())
+        .containsExactly("a/b", "c/d", "e/f", "g/H");
+    assertThat(with("exclude", "*").excluded()).containsExactly("");
+  }
+}
