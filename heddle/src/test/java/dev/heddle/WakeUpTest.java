@@ -163,24 +163,22 @@ class WakeUpTest {
   void overflowingTheStackInsideTheSchedulerHarmsNobodyElse(int procs) throws Exception {
     var bystanders = new CountDownLatch(2 * 200);
     try (var harness = new Harness(procs)) {
-      harness.run(
-          () -> {
-            go(() -> {}).join();
-            Go.blocking(() -> null);
-          });
-      harness.go(
-          2,
-          () -> {
-            for (int round = 0; round < 200; round++) {
-              go(bystanders::countDown);
-              if (round % 20 == 0) {
-                assertThat(useSchedulerAtTheBrink()).isPositive();
-              }
-            }
-          });
-      bystanders.await();
+      harness.run(WakeUpTest::useScheduler); // Linking a lambda at the brink would fail for good.
+      List<Thread> overflowing =
+          harness.go(
+              2,
+              () -> {
+                for (int round = 0; round < 200; round++) {
+                  go(bystanders::countDown);
+                  if (round % 20 == 0) {
+                    assertThat(useSchedulerAtTheBrink()).isPositive();
+                  }
+                }
+              });
+      harness.join(overflowing);
       harness.run(() -> Thread.sleep(1));
     }
+    assertThat(bystanders.getCount()).isZero();
   }
 
   /** Overflows the stack, then retries one frame higher each time. Returns the failures. */
@@ -196,9 +194,13 @@ class WakeUpTest {
       descend(failures);
     } catch (StackOverflowError brink) {
       failures[0]++;
-      go(() -> {});
-      Go.blocking(() -> null);
+      useScheduler();
     }
+  }
+
+  private static void useScheduler() {
+    go(() -> {});
+    Go.blocking(() -> null);
   }
 
   @Test

@@ -79,8 +79,11 @@ final class RunQueue extends Padded {
 
   /** Owner only: makes {@code task} the next to run. Returns whether it displaced another. */
   boolean pushNext(Runnable task, GlobalQueue overflow) {
-    var displaced = (Runnable) NEXT.getAndSet(this, task);
-    if (displaced == null) {
+    // Not getAndSet, whose handle calls Class.cast after the swap and could overflow the stack
+    // there.
+    Runnable displaced = next;
+    if (displaced == null || !NEXT.compareAndSet(this, displaced, task)) {
+      next = task;
       return false;
     }
     try {
