@@ -5,7 +5,9 @@ import static java.lang.invoke.MethodType.methodType;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.lang.reflect.Field;
 import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The private parts of {@link Thread} and {@code VirtualThread}. They need {@code java.lang} open
@@ -73,6 +75,17 @@ public final class JdkThreads {
       } catch (Throwable failure) {
         throw rethrow(failure);
       }
+    }
+  }
+
+  /** The virtual thread that {@code task} resumes, if the JDK submitted it for one. */
+  public static @Nullable Thread threadOf(Runnable task) {
+    try {
+      Field captured = task.getClass().getDeclaredField("arg$1");
+      captured.setAccessible(true);
+      return captured.get(task) instanceof Thread thread ? thread : null;
+    } catch (ReflectiveOperationException notTheJdks) {
+      return null;
     }
   }
 
