@@ -1,0 +1,17 @@
+package dev.heddle;
+
+import dev.heddle.internal.sched.SchedulerCore;
+
+/** Starts work that a timer or a cancellation sets off, and that must not run on a carrier. */
+final class Callbacks {
+  private Callbacks() {}
+
+  /** Runs {@code action} in a new goroutine, or in an ordinary virtual thread given no JVM flag. */
+  static void start(Runnable action) {
+    if (SchedulerCore.isAvailable()) {
+      SchedulerCore.current().start(null, action);
+    } else {
+      Thread.ofVirtual().inheritInheritableThreadLocals(false).start(action);
+    }
+  }
+}

@@ -1,0 +1,295 @@
+package dev.heddle;
+
+import dev.heddle.internal.sched.WaitReason;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one mechanism beneath channels, contexts, timers and wait groups (Go's hchan). It is
+ * <i>open</i>, then <i>closed</i> for good. All but {@link #send} and {@link #receive} may be
+ * called on a carrier.
+ *
+ * <p>Invariants while open, under the lock: a live receiver waits only while the buffer is empty, a
+ * live sender only while it is full, and both at once only if they belong to one select. A waiter
+ * is <i>live</i> until its {@link Wait} is settled; whoever meets a dead one drops it.
+ *
+ * <p>Whoever settles a wait has already made its transfer, so nobody barges, and unparks the thread
+ * after unlocking. Unlike Go's, no operation holds two channels' locks: see {@link Select}.
+ */
+class Channel extends ChannelBuffer {
+  /** Stands for a value that was not there in time. */
+  static final Object NOTHING = new Object();
+
+  // Guarded by the lock. Each queue is a ring, known by its oldest waiter.
+  private @Nullable Waiter senders;
+  private @Nullable Waiter receivers;
+  private boolean closed;
+
+  /**
+   * Two counters, the high one for sending and the low one for receiving: see {@link #epoch}.
+   * Written by {@link #publish} alone.
+   */
+  private volatile long epochs;
+
+  Channel(int capacity) {
+    super(capacity);
+    if (capacity > 0) {
+      epochs = 1L << 32;
+    }
+  }
+
+  /**
+   * How often one direction has changed between ready and not. While it is even, that operation
+   * would have to wait. While it is odd, the operation can proceed unless the waiters that it would
+   * meet are all dead.
+   */
+  int epoch(boolean sending) {
+    return (int) (sending ? epochs >>> 32 : epochs);
+  }
+
+  static boolean isReady(int epoch) {
+    return (epoch & 1) != 0;
+  }
+
+  /** Brings the epochs up to date. Every change ends with this, under the lock. */
+  final void publish() {
+    long before = epochs;
+    int receiving = (int) before;
+    int sending = (int) (before >>> 32);
+    receiving += (receiving ^ (count > 0 || senders != null || closed ? 1 : 0)) & 1;
+    sending += (sending ^ (count < capacity || receivers != null || closed ? 1 : 0)) & 1;
+    long after = (long) sending << 32 | (receiving & 0xffff_ffffL);
+    if (after != before) {
+      epochs = after;
+    }
+  }
+
+  /** Sends within {@code nanos}, or returns false. */
+  final boolean send(Object value, long nanos) throws InterruptedException {
+    Wait.throwIfInterrupted();
+    while (!offer(value)) {
+      if (nanos <= 0) {
+        return false;
+      }
+      var waiter = new Waiter(this, value);
+      if (enlist(waiter)) {
+        if (!waiter.awaitTransfer(nanos)) {
+          return false;
+        }
+        waiter.result();
+        break;
+      }
+    }
+    return true;
+  }
+
+  /** As {@link #poll}, waiting up to {@code nanos}. */
+  final @Nullable Object receive(long nanos) throws InterruptedException {
+    Wait.throwIfInterrupted();
+    while (true) {
+      Object value = poll();
+      if (value != NOTHING || nanos <= 0) {
+        return value;
+      }
+      var waiter = new Waiter(this, null);
+      if (enlist(waiter)) {
+        return waiter.awaitTransfer(nanos) ? waiter.result() : NOTHING;
+      }
+    }
+  }
+
+  /** Sends without waiting, or returns false. */
+  final boolean offer(Object value) {
+    if (!isReady(epoch(true))) {
+      return false;
+    }
+    Thread receiver;
+    boolean sent;
+    lock();
+    try {
+      if (closed) {
+        receiver = null;
+        sent = false;
+      } else {
+        receiver = handOver(value);
+        sent = receiver != null || store(value);
+        publish();
+        if (!sent) {
+          return false;
+        }
+      }
+    } finally {
+      locked = false;
+    }
+    if (!sent) {
+      throw new ChanClosedException();
+    }
+    LockSupport.unpark(receiver);
+    return true;
+  }
+
+  /** Gives {@code value} to the oldest live receiver and returns its thread. Needs the lock. */
+  final @Nullable Thread handOver(@Nullable Object value) {
+    for (Waiter receiver; (receiver = receivers) != null; ) {
+      receivers = receiver.leave(receiver);
+      receiver.item = value;
+      if (receiver.claim()) {
+        return receiver.thread;
+      }
+    }
+    return null;
+  }
+
+  /** Buffers {@code value} if there is room. Needs the lock. */
+  final boolean store(Object value) {
+    if (count == capacity) {
+      return false;
+    }
+    reserve();
+    push(value);
+    return true;
+  }
+
+  /** Receives without waiting: a value, null if the channel is drained, or {@link #NOTHING}. */
+  final @Nullable Object poll() {
+    if (!isReady(epoch(false))) {
+      return NOTHING;
+    }
+    Object value = NOTHING;
+    Thread woken = null;
+    lock();
+    try {
+      for (Waiter sender; woken == null && (sender = senders) != null && !closed; ) {
+        if (capacity > 0) {
+          reserve();
+        }
+        senders = sender.leave(sender);
+        Object offered = sender.item;
+        sender.item = null;
+        if (offered != null && sender.claim()) {
+          woken = sender.thread;
+          if (capacity > 0) {
+            push(offered);
+          } else {
+            value = offered;
+          }
+        }
+      }
+      if (count > 0) {
+        value = pop();
+      } else if (closed) {
+        value = null;
+      }
+      publish();
+    } finally {
+      locked = false;
+    }
+    LockSupport.unpark(woken);
+    return value;
+  }
+
+  /** Queues {@code waiter}, or returns false because its operation can proceed after all. */
+  boolean enlist(Waiter waiter) {
+    lock();
+    try {
+      if (waiter.sending) {
+        if (closed || count < capacity || waiter.hasPartnerIn(receivers)) {
+          return false;
+        }
+        senders = waiter.join(senders);
+      } else {
+        if (closed || count > 0 || waiter.hasPartnerIn(senders)) {
+          return false;
+        }
+        receivers = waiter.join(receivers);
+      }
+      publish();
+      return true;
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Removes a dead waiter if it is still queued. Afterwards no other thread touches it. */
+  void withdraw(Waiter waiter) {
+    lock();
+    try {
+      if (waiter.isQueued()) {
+        if (waiter.sending) {
+          senders = waiter.leave(senders);
+        } else {
+          receivers = waiter.leave(receivers);
+        }
+        publish();
+      }
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Closes the channel and ends every wait, taking the lock anew for each. */
+  final void close() {
+    while (true) {
+      Thread woken;
+      lock();
+      try {
+        closed = true;
+        publish();
+        woken = handOver(null);
+        for (Waiter sender; woken == null && (sender = senders) != null; ) {
+          senders = sender.leave(sender);
+          woken = sender.claim() ? sender.thread : null;
+        }
+      } finally {
+        locked = false;
+      }
+      if (woken == null) {
+        return;
+      }
+      LockSupport.unpark(woken);
+    }
+  }
+
+  final boolean isClosed() {
+    lock();
+    try {
+      return closed;
+    } finally {
+      locked = false;
+    }
+  }
+
+  final int size() {
+    lock();
+    try {
+      return count;
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Whether any receiver is queued. Needs the lock. */
+  final boolean hasReceivers() {
+    return receivers != null;
+  }
+
+  /** What a thread that receives here is said to wait in. */
+  WaitReason.Kind receiveKind() {
+    return WaitReason.Kind.CHANNEL_RECEIVE;
+  }
+
+  /** Whether time alone will make receiving ready. */
+  boolean isTimed() {
+    return false;
+  }
+
+  /** The public type that this channel serves. */
+  String role() {
+    return "Chan";
+  }
+
+  @Override
+  public final String toString() {
+    return role() + "@" + Integer.toHexString(System.identityHashCode(this));
+  }
+}

@@ -1,0 +1,153 @@
+package dev.heddle;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One attempt of a {@link Select} to block. It queues a {@link Case} on each channel in turn, and
+ * can be claimed through any of them from then on. If it meets a channel that is ready, it abandons
+ * itself and the select starts over, so no transfer ever has two waits to settle. It parks only
+ * once every channel has been seen, under its lock, not to be ready.
+ */
+final class Selection extends Wait {
+  /** The chain of cases, newest first. Written by this wait's thread; dumps read it racily. */
+  private @Nullable Case cases;
+
+  private int size;
+
+  /** A waiter that settles a selection. Its op keeps it, so a loop of selects makes no new ones. */
+  static final class Case extends Waiter {
+    private final Op op;
+
+    // Written by the case's thread while it is outside any queue. Null while the case is spare.
+    private @Nullable Selection selection;
+    private @Nullable Case sibling;
+    private int ticket;
+
+    /** How many ops this case stands for in its queue. Guarded by the channel's lock. */
+    private int represented;
+
+    private Case(Op op, Channel channel) {
+      super(channel, op.outgoing);
+      this.op = op;
+    }
+
+    @Override
+    @SuppressWarnings("NullAway") // A queued case has a selection.
+    Wait owner() {
+      return selection;
+    }
+
+    @Override
+    boolean claim() {
+      return owner().settle(ticket);
+    }
+
+    /**
+     * Of several ops on one channel, the first in line would always win, so one is drawn by lot.
+     */
+    @Override
+    Waiter join(@Nullable Waiter first) {
+      represented = 1;
+      if (first != null && first.previous instanceof Case twin && twin.selection == selection) {
+        represented = ++twin.represented;
+        boolean replaces = ThreadLocalRandom.current().nextInt(represented) == 0;
+        return replaces ? super.join(twin.leave(first)) : first;
+      }
+      return super.join(first);
+    }
+  }
+
+  /**
+   * Returns the op that another thread performed for this one. Returns null, having performed
+   * nothing, if an op turned out ready, the deadline passed or the thread is interrupted.
+   */
+  @Nullable Op await(List<? extends Op> ops, long deadline) {
+    try {
+      if (enlistAll(ops)) {
+        park(deadline);
+      }
+    } catch (RuntimeException | Error failure) {
+      if (outcome == ABANDONED || settle(ABANDONED)) {
+        release();
+        throw failure;
+      }
+    }
+    Case winner = release();
+    if (winner == null) {
+      return null;
+    }
+    winner.op.received = winner.result();
+    winner.item = null;
+    return winner.op;
+  }
+
+  private boolean enlistAll(List<? extends Op> ops) {
+    for (int index = 0, count = ops.size(); index < count && outcome == PENDING; index++) {
+      Op op = ops.get(index);
+      Channel channel = op.channel;
+      if (channel != null && op.enabled && !channel.enlist(addCase(op, channel))) {
+        settle(ABANDONED);
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private Case addCase(Op op, Channel channel) {
+    Case added = op.spare;
+    // The op may be listed twice, or be shared against the rules. Neither may corrupt a queue.
+    if (added == null || added.thread != thread || added.selection != null) {
+      added = new Case(op, channel);
+      op.spare = added;
+    }
+    added.item = op.outgoing;
+    added.selection = this;
+    added.ticket = ++size;
+    added.sibling = cases;
+    cases = added;
+    return added;
+  }
+
+  /** Withdraws the cases of a settled selection, and returns the one that was claimed. */
+  private @Nullable Case release() {
+    Case winner = null;
+    for (Case each; (each = cases) != null; ) {
+      if (each.ticket == outcome) {
+        winner = each;
+      } else {
+        each.channel.withdraw(each);
+        each.item = null;
+      }
+      cases = each.sibling;
+      each.sibling = null;
+      each.selection = null;
+    }
+    return winner;
+  }
+
+  @Override
+  public Kind kind() {
+    return Kind.SELECT;
+  }
+
+  @Override
+  public boolean isTimed() {
+    return hasTimeout || channels().stream().anyMatch(Channel::isTimed);
+  }
+
+  @Override
+  public List<Object> awaited() {
+    return List.copyOf(channels());
+  }
+
+  private List<Channel> channels() {
+    var channels = new ArrayList<Channel>();
+    for (Case each = cases; each != null && channels.size() < size; each = each.sibling) {
+      channels.add(each.channel);
+    }
+    return channels.reversed();
+  }
+}

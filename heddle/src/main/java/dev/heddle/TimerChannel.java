@@ -1,0 +1,200 @@
+package dev.heddle;
+
+import dev.heddle.internal.sched.Timers;
+import dev.heddle.internal.sched.WaitReason;
+import dev.heddle.internal.timer.Clock;
+import dev.heddle.internal.timer.Timer;
+import java.time.Instant;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The channel of an {@link Alarm} or a {@link Ticker}, which holds one tick at most.
+ *
+ * <p>Whoever looks at it first delivers any tick that is due. So it is in a timer heap only while
+ * somebody is queued on it or it has an action to start, and one that is dropped costs nothing.
+ * Ticks are delivered and discarded under the channel's lock, so none survives {@link #set}.
+ */
+final class TimerChannel extends Channel {
+  /** The value of {@link #due} while no tick is to come. {@link Clock#NEVER} is a pending one. */
+  private static final long STOPPED = -1;
+
+  private final String role;
+
+  /** Started in place of delivering a tick. */
+  private final @Nullable Runnable action;
+
+  /** When the next tick is. Written under the lock. */
+  private volatile long due = STOPPED;
+
+  /** Zero for a single tick. Guarded by the lock. */
+  private long period;
+
+  /** The only heap entry that is wanted. Written under the lock. */
+  private volatile @Nullable Entry entry;
+
+  TimerChannel(String role, @Nullable Runnable action) {
+    super(1);
+    this.role = role;
+    this.action = action;
+  }
+
+  /** As {@link #set}, with the first tick {@code nanos} from now. */
+  boolean start(long nanos, long period) {
+    return set(Clock.after(nanos), period);
+  }
+
+  /** As {@link #set}, with no tick to come. */
+  boolean stop() {
+    return set(STOPPED, 0);
+  }
+
+  /** Replaces the schedule. Returns whether a tick was still to come, or to be received. */
+  private boolean set(long firstTick, long newPeriod) {
+    boolean pending;
+    lock();
+    try {
+      pending = due != STOPPED || count > 0;
+      if (count > 0) {
+        pop();
+        publish();
+      }
+      due = firstTick;
+      period = newPeriod;
+    } finally {
+      locked = false;
+    }
+    updateEntry();
+    return pending;
+  }
+
+  @Override
+  int epoch(boolean sending) {
+    if (action == null) {
+      deliverIfDue();
+    }
+    return super.epoch(sending);
+  }
+
+  @Override
+  boolean enlist(Waiter waiter) {
+    if (!super.enlist(waiter)) {
+      return false;
+    }
+    try {
+      updateEntry();
+    } catch (VirtualMachineError exhausted) {
+      if (waiter.owner().settle(Wait.ABANDONED)) {
+        throw exhausted;
+      }
+    }
+    return true;
+  }
+
+  @Override
+  void withdraw(Waiter waiter) {
+    super.withdraw(waiter);
+    updateEntry();
+  }
+
+  private void deliverIfDue() {
+    for (long tick, late; (tick = due) != STOPPED && (late = Clock.now() - tick) >= 0; ) {
+      if (deliver(tick, late)) {
+        return;
+      }
+    }
+  }
+
+  /** Returns false if the schedule no longer has that tick. */
+  private boolean deliver(long tick, long late) {
+    Instant instant = Instant.now().minusNanos(late);
+    Thread receiver = null;
+    lock();
+    try {
+      if (due != tick) {
+        return false;
+      }
+      if (action == null) {
+        receiver = handOver(instant);
+        if (receiver == null) {
+          store(instant);
+        }
+        publish();
+      }
+      // The last tick that has passed keeps the phase. Those before it are dropped.
+      long next = period == 0 ? STOPPED : tick + late - late % period + period;
+      due = period != 0 && next < 0 ? Clock.NEVER : next;
+    } finally {
+      locked = false;
+    }
+    LockSupport.unpark(receiver);
+    if (action != null) {
+      Callbacks.start(action);
+    }
+    updateEntry();
+    return true;
+  }
+
+  /** Puts the next tick in a heap, or takes it out. Heaps are touched outside the lock. */
+  private void updateEntry() {
+    Entry stale;
+    Entry wanted;
+    lock();
+    try {
+      stale = entry;
+      if (!isTimed() || (action == null && !hasReceivers())) {
+        wanted = null;
+      } else if (stale != null && stale.deadline == due && !stale.fired) {
+        return;
+      } else {
+        wanted = new Entry(due);
+      }
+      entry = wanted;
+    } finally {
+      locked = false;
+    }
+    if (stale != null) {
+      stale.cancel();
+    }
+    if (wanted != null) {
+      Timers.start(wanted, wanted.deadline);
+      if (entry != wanted) {
+        wanted.cancel(); // Whoever replaced it may have looked before it started.
+      }
+    }
+  }
+
+  @Override
+  WaitReason.Kind receiveKind() {
+    return WaitReason.Kind.TIMER;
+  }
+
+  @Override
+  boolean isTimed() {
+    long tick = due;
+    return tick != STOPPED && tick != Clock.NEVER;
+  }
+
+  @Override
+  String role() {
+    return role;
+  }
+
+  /** Started once. A firing that comes too late to be cancelled finds nothing due. */
+  private final class Entry extends Timer {
+    final long deadline;
+
+    /** Written by the firing thread. On a coarse clock, a reset can ask for this deadline again. */
+    volatile boolean fired;
+
+    Entry(long deadline) {
+      this.deadline = deadline;
+    }
+
+    @Override
+    protected void fire() {
+      fired = true;
+      deliverIfDue();
+    }
+  }
+}

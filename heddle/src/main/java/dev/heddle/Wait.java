@@ -1,0 +1,97 @@
+package dev.heddle;
+
+import dev.heddle.internal.jdk.Handles;
+import dev.heddle.internal.sched.WaitReason;
+import dev.heddle.internal.timer.Clock;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * One thread's wait, and its park blocker. It is <i>pending</i>, then <i>settled</i> for good by
+ * one compare-and-set: with a ticket by the thread that made a transfer for it, or as {@link
+ * #ABANDONED} by its own thread. That one step decides every race between a transfer, a timeout and
+ * an interrupt.
+ */
+abstract class Wait implements WaitReason {
+  static final int PENDING = 0;
+  static final int ABANDONED = -1;
+
+  private static final VarHandle OUTCOME =
+      Handles.field(MethodHandles.lookup(), "outcome", int.class);
+
+  /** Parking a platform thread costs microseconds, so it first looks this often for its partner. */
+  private static final int PLATFORM_SPINS =
+      Runtime.getRuntime().availableProcessors() > 1 ? 256 : 0;
+
+  final Thread thread = Thread.currentThread();
+
+  /** Written by {@link #settle}. */
+  volatile int outcome;
+
+  /** Written by {@link #thread} before it parks. */
+  boolean hasTimeout;
+
+  /** Any duration as nanoseconds. The huge ones become {@link Clock#NEVER}. */
+  static long nanos(Duration duration) {
+    return TimeUnit.NANOSECONDS.convert(Objects.requireNonNull(duration, "the duration is null"));
+  }
+
+  static void throwIfInterrupted() throws InterruptedException {
+    if (Thread.interrupted()) {
+      throw new InterruptedException();
+    }
+  }
+
+  /** Ends the wait with a positive ticket or {@link #ABANDONED}, unless it has ended already. */
+  final boolean settle(int result) {
+    return OUTCOME.compareAndSet(this, PENDING, result);
+  }
+
+  /**
+   * Parks until the wait is settled, abandoning it at {@code deadline} or on an interrupt, whose
+   * flag stays set. Returns the outcome.
+   */
+  final int park(long deadline) {
+    try {
+      if (!thread.isVirtual()) {
+        spin();
+      }
+      while (outcome == PENDING) {
+        if (deadline == Clock.NEVER) {
+          LockSupport.park(this);
+        } else {
+          parkUntil(deadline);
+        }
+        if (outcome == PENDING && thread.isInterrupted()) {
+          settle(ABANDONED);
+        }
+      }
+    } catch (VirtualMachineError exhausted) {
+      // Left pending, the wait would swallow a value. If it has been given one, return that.
+      if (settle(ABANDONED)) {
+        throw exhausted;
+      }
+    }
+    return outcome;
+  }
+
+  private void spin() {
+    for (int spins = PLATFORM_SPINS; spins > 0 && outcome == PENDING; spins--) {
+      Thread.onSpinWait();
+    }
+  }
+
+  private void parkUntil(long deadline) {
+    long remaining = deadline - Clock.now();
+    if (remaining > 0) {
+      hasTimeout = true;
+      LockSupport.parkNanos(this, remaining);
+    } else {
+      settle(ABANDONED);
+    }
+  }
+}
