@@ -1,5 +1,6 @@
 package dev.heddle.benchmarks;
 
+import dev.heddle.benchmarks.scheduler.SchedulerSuite;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -9,6 +10,7 @@ public final class Main {
 
   private static Map<String, Suite> suites() {
     var suites = new LinkedHashMap<String, Suite>();
+    suites.put("scheduler", new SchedulerSuite());
     return suites;
   }
 

@@ -28,6 +28,7 @@ final class Preload {
       Preemption.class,
       Preemption.Straggler.class,
       Timeout.class,
+      PoolMember.class,
       Warnings.class,
       StackRoom.class,
       Clock.class,

@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.timer.Clock;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -166,7 +167,7 @@ final class Search {
       task = stealOrFire(true);
       task = task != null ? task : worker.slice.takeSpareTurn();
     }
-    if (task == null && (spinning || core.idle.busyProcessors() > 1)) {
+    if (task == null && (spinning || spinNanos > 0 || core.idle.busyProcessors() > 1)) {
       spinning = spinning || core.idle.tryStartSpinning();
       task = spinning ? spin() : null;
     }
@@ -189,16 +190,15 @@ final class Search {
       }
       if (pass >= STEAL_PASSES) {
         long now = Clock.now();
-        boolean nobodyElseRuns = core.idle.busyProcessors() <= core.idle.spinners();
-        if (now - start >= spinNanos || nobodyElseRuns || !core.longQueue.isEmpty()) {
-          spinNanos /= 2;
+        if (now - start >= spinNanos || !core.longQueue.isEmpty()) {
+          spinNanos /= 4;
           gaveUpAt = now;
           return null;
         }
         if (core.watch.isUnpolledSince(now - NEXT_GRACE_NANOS)) {
           poll();
         }
-        pauseUntil(now + NEXT_GRACE_NANOS / 4);
+        JdkThreads.yieldCarrier(); // Whoever will bring the work may need this core.
       }
     }
   }

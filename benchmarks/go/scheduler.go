@@ -1,0 +1,93 @@
+//go:build ignore
+
+// The twin of Workloads.java: scheduler WORKLOAD SIZE prints one figure.
+package main
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const operations = 1_000_000
+
+func together(count int, body func()) {
+	var group sync.WaitGroup
+	group.Add(count)
+	for range count {
+		go func() {
+			body()
+			group.Done()
+		}()
+	}
+	group.Wait()
+}
+
+func cpuNanos() int64 {
+	var usage syscall.Rusage
+	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return usage.Utime.Nano() + usage.Stime.Nano()
+}
+
+// lateness is the 99th percentile, in microseconds, of how late a sleep ends.
+func lateness(sleep time.Duration, sleeps int) float64 {
+	late := make([]time.Duration, 0, sleeps)
+	for begun := time.Now(); len(late) < sleeps && time.Since(begun) < 5*time.Second; {
+		start := time.Now()
+		time.Sleep(sleep)
+		late = append(late, time.Since(start)-sleep)
+	}
+	slices.Sort(late)
+	return float64(late[len(late)*99/100]) / 1e3
+}
+
+func measure(workload string, size int) float64 {
+	start := time.Now()
+	switch workload {
+	case "yield":
+		together(size, func() {
+			for range operations / size {
+				runtime.Gosched()
+			}
+		})
+	case "sleepers":
+		before := cpuNanos()
+		together(size, func() {
+			for range 50 {
+				time.Sleep(time.Millisecond)
+			}
+		})
+		return float64(cpuNanos()-before) / float64(50*size)
+	case "lateness":
+		return lateness(time.Duration(size)*time.Microsecond, 200)
+	default:
+		for range operations / size {
+			together(size, func() {})
+		}
+	}
+	return float64(time.Since(start)) / operations
+}
+
+func main() {
+	size, _ := strconv.Atoi(os.Args[2])
+	if os.Args[1] == "spinners" {
+		for range size {
+			go func() {
+				for {
+				}
+			}()
+		}
+		time.Sleep(time.Second)
+		fmt.Println(lateness(time.Millisecond, 2000))
+		return
+	}
+	measure(os.Args[1], size)
+	samples := []float64{measure(os.Args[1], size), measure(os.Args[1], size), measure(os.Args[1], size)}
+	slices.Sort(samples)
+	fmt.Println(samples[1])
+}
