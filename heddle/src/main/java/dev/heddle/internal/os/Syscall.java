@@ -1,0 +1,134 @@
+package dev.heddle.internal.os;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.heddle.internal.jdk.JdkThreads;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.util.Arrays;
+
+/**
+ * The Linux system calls behind sockets and the poller, made through {@code syscall(2)}. That needs
+ * no recent C library, skips its cancellation checks, and lets two downcall handles serve them all,
+ * where each would take milliseconds to link. A call returns its result, or minus {@code errno}.
+ */
+public enum Syscall {
+  ACCEPT4(288, 242),
+  BIND(49, 200),
+  CLOSE(3, 57),
+  CONNECT(42, 203),
+  EPOLL_CREATE1(291, 20),
+  EPOLL_CTL(233, 21),
+  EPOLL_PWAIT(281, 22),
+  EPOLL_PWAIT2(441, 441),
+  EVENTFD2(290, 19),
+  GETPEERNAME(52, 205),
+  GETSOCKNAME(51, 204),
+  GETSOCKOPT(55, 209),
+  LISTEN(50, 201),
+  OPENAT(257, 56),
+  RECVFROM(45, 207),
+  SENDFILE(40, 71),
+  SENDTO(44, 206),
+  SETSOCKOPT(54, 208),
+  SHUTDOWN(48, 210),
+  SOCKET(41, 198),
+  WRITE(1, 64);
+
+  /** {@code O_NONBLOCK}, which sockets and event descriptors share. */
+  public static final int NON_BLOCKING = 0x800;
+
+  /** {@code O_CLOEXEC}, which every kind of descriptor shares. */
+  public static final int CLOSE_ON_EXEC = 0x80000;
+
+  private final long number;
+
+  Syscall(int onX64, int onArm) {
+    number = isX64() ? onX64 : onArm;
+  }
+
+  /** Whether this is Linux on an architecture whose numbers are listed here. */
+  public static boolean isSupported() {
+    return "Linux".equals(System.getProperty("os.name"))
+        && (isX64() || "aarch64".equals(System.getProperty("os.arch")));
+  }
+
+  static boolean isX64() {
+    String architecture = System.getProperty("os.arch");
+    return "amd64".equals(architecture) || "x86_64".equals(architecture);
+  }
+
+  /** An integer in the place of an argument that may be a pointer. */
+  public static MemorySegment word(long value) {
+    return MemorySegment.ofAddress(value);
+  }
+
+  /**
+   * Makes a call that does not wait. Its pointers may lead into the Java heap, so it holds off
+   * garbage collection until it returns.
+   */
+  public int call(
+      long first,
+      MemorySegment second,
+      MemorySegment third,
+      MemorySegment fourth,
+      MemorySegment fifth,
+      MemorySegment sixth) {
+    var errno = new int[1];
+    MemorySegment state = MemorySegment.ofArray(errno);
+    try {
+      long result =
+          (long)
+              Linked.BRIEF.invokeExact(state, number, first, second, third, fourth, fifth, sixth);
+      return result < 0 ? -errno[0] : (int) result;
+    } catch (Throwable failure) {
+      throw JdkThreads.rethrow(failure);
+    }
+  }
+
+  /** Likewise, with up to three arguments. */
+  public int call(long first, MemorySegment second, MemorySegment third) {
+    return call(first, second, third, MemorySegment.NULL, MemorySegment.NULL, MemorySegment.NULL);
+  }
+
+  /** Likewise, with up to two integers. */
+  public int call(long first, long second) {
+    return call(first, word(second), MemorySegment.NULL);
+  }
+
+  /**
+   * Makes a call that may wait. Its pointers are addresses of native memory, and {@code errno} is
+   * four bytes of native memory for the call's own use.
+   */
+  public int callAndWait(MemorySegment errno, long first, long second, long third, long fourth) {
+    try {
+      long result =
+          (long) Linked.WAITING.invokeExact(errno, number, first, second, third, fourth, 0L, 0L);
+      return result < 0 ? -errno.get(JAVA_INT, 0) : (int) result;
+    } catch (Throwable failure) {
+      throw JdkThreads.rethrow(failure);
+    }
+  }
+
+  private static final class Linked {
+    private static final Linker.Option ERRNO = Linker.Option.captureCallState("errno");
+    static final MethodHandle BRIEF = link(ADDRESS, ERRNO, Linker.Option.critical(true));
+    static final MethodHandle WAITING = link(JAVA_LONG, ERRNO);
+
+    /** Both architectures pass variadic integers and pointers as they pass fixed ones. */
+    private static MethodHandle link(MemoryLayout laterArguments, Linker.Option... options) {
+      var arguments = new MemoryLayout[7];
+      Arrays.fill(arguments, laterArguments);
+      arguments[0] = JAVA_LONG;
+      arguments[1] = JAVA_LONG;
+      Linker linker = Linker.nativeLinker();
+      MemorySegment syscall = linker.defaultLookup().findOrThrow("syscall");
+      return linker.downcallHandle(syscall, FunctionDescriptor.of(JAVA_LONG, arguments), options);
+    }
+  }
+}

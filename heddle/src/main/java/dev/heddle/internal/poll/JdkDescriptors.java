@@ -1,0 +1,144 @@
+package dev.heddle.internal.poll;
+
+import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.os.Errno;
+import java.io.IOException;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Waits on epoll for descriptors that the JDK owns and makes its own system calls on. The JDK's
+ * locks give each direction one waiter at most, and keep a descriptor's number while it has one.
+ */
+public final class JdkDescriptors {
+  /** Where a descriptor that waits for the first time gets its poller. */
+  @FunctionalInterface
+  public interface Leaser {
+    /** An epoll poller, with one lease taken. */
+    Poller lease() throws IOException;
+  }
+
+  private final Leaser leaser;
+
+  public JdkDescriptors(Leaser leaser) {
+    this.leaser = leaser;
+  }
+
+  /**
+   * Parks the caller, whose system call has just found {@code descriptor} not ready, until it may
+   * be. It also returns on {@link #wake}, on an interrupt, whose flag it leaves, and spuriously.
+   *
+   * @param nanos the longest wait, or zero or less for no limit
+   * @param isOpen asked once the wait is published; whoever makes it false calls {@link #wake} next
+   */
+  public void await(int descriptor, boolean write, long nanos, BooleanSupplier isOpen)
+      throws IOException {
+    Registration registration =
+        DescriptorTable.get(descriptor) instanceof Registration known
+            ? known
+            : register(descriptor);
+    PollSlot slot = registration.slot(write);
+    if (!slot.prepare()) {
+      return;
+    }
+    try {
+      if (isOpen.getAsBoolean() && !registration.ended && slot.commit(Thread.currentThread())) {
+        if (nanos > 0) {
+          LockSupport.parkNanos(registration, nanos);
+        } else {
+          LockSupport.park(registration);
+        }
+      }
+    } finally {
+      slot.finish();
+    }
+  }
+
+  /** Ends the wait in one direction, if there is one. */
+  public static void wake(int descriptor, boolean write) {
+    if (DescriptorTable.get(descriptor) instanceof Registration registration) {
+      registration.slot(write).signal(false);
+    }
+  }
+
+  /** Precedes the closing or replacing of any descriptor. An unknown one costs two reads. */
+  public static void forget(int descriptor) {
+    if (DescriptorTable.get(descriptor) instanceof Registration registration) {
+      registration.end();
+    }
+  }
+
+  private Registration register(int descriptor) throws IOException {
+    var fresh = new Registration((EpollPoller) leaser.lease(), descriptor);
+    while (!DescriptorTable.replace(descriptor, null, fresh)) {
+      DescriptorTable.Entry other = DescriptorTable.get(descriptor);
+      if (other instanceof Registration fromOtherDirection) {
+        fresh.poller.release();
+        return fromOtherDirection;
+      }
+      DescriptorTable.replace(descriptor, other, null);
+    }
+    int result = fresh.begin();
+    if (result < 0) {
+      fresh.end();
+      throw Errno.failure(result);
+    }
+    return fresh;
+  }
+
+  /** One descriptor's slots and lease. The lock orders joining epoll and leaving it. */
+  private static final class Registration extends SpinLock implements DescriptorTable.Entry {
+    final EpollPoller poller;
+    private final int descriptor;
+    private final PollSlot reading = new PollSlot();
+    private final PollSlot writing = new PollSlot();
+
+    /** Set under the lock, before the slots are signalled. */
+    volatile boolean ended;
+
+    Registration(EpollPoller poller, int descriptor) {
+      this.poller = poller;
+      this.descriptor = descriptor;
+    }
+
+    PollSlot slot(boolean write) {
+      return write ? writing : reading;
+    }
+
+    int begin() {
+      lock();
+      try {
+        return ended ? 0 : poller.epoll.add(descriptor);
+      } finally {
+        locked = false;
+      }
+    }
+
+    void end() {
+      lock();
+      try {
+        if (ended) {
+          return;
+        }
+        poller.epoll.remove(descriptor);
+        DescriptorTable.replace(descriptor, this, null);
+        ended = true;
+      } finally {
+        locked = false;
+      }
+      poller.release();
+      reading.signal(false);
+      writing.signal(false);
+    }
+
+    @Override
+    public void onEvent(int flags) {
+      EpollPoller.signal(flags, reading, writing);
+    }
+
+    @Override
+    public String toString() {
+      return "socket descriptor " + descriptor;
+    }
+  }
+}

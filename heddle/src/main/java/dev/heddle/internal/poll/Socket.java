@@ -1,0 +1,144 @@
+package dev.heddle.internal.poll;
+
+import dev.heddle.internal.os.SocketSetting;
+import java.io.Closeable;
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The seam between the back ends: a socket's operations, none of which waits. Each is called by a
+ * user of the descriptor, and those that move data by the holder of that direction's lane.
+ */
+public abstract class Socket extends PollDescriptor {
+  /** The most that one system call moves, since a call on heap memory holds off the collector. */
+  static final int CHUNK = 256 * 1024;
+
+  private static final int KEEP_ALIVE_SECONDS = 15;
+  private static final int KEEP_ALIVE_PROBES = 9;
+
+  /** What a socket is for. */
+  public enum Kind {
+    LISTENER,
+    STREAM,
+    DATAGRAM
+  }
+
+  /** A file whose bytes the kernel sends without passing them through the process. */
+  public interface FileSource extends Closeable {
+    /** Sends up to {@code count} bytes. Returns 0 if the socket is full, -1 at the file's end. */
+    long send(long position, long count) throws IOException;
+  }
+
+  /** Set when bytes move. Cleared by whoever looks for idle connections. */
+  public boolean active;
+
+  /** Whether the last read emptied the kernel's queue. Guarded by the reading lane. */
+  private boolean drained;
+
+  /** Binds the socket; a listener then listens, with the longest queue that the system allows. */
+  public abstract void bind(SocketAddress address) throws IOException;
+
+  /** The next connection, with {@link #useStreamDefaults} in force, or null if there is none. */
+  public abstract @Nullable Socket accept() throws IOException;
+
+  /** Starts to connect. */
+  public abstract void connect(SocketAddress address) throws IOException;
+
+  /** Whether the connection has been made. Throws if it has failed. */
+  public abstract boolean finishConnect() throws IOException;
+
+  /** Takes a datagram and returns its source, or null if there is none. */
+  public abstract @Nullable SocketAddress receiveFrom(ByteBuffer target) throws IOException;
+
+  /** Sends a datagram, unless there is no room for it. */
+  public abstract boolean sendTo(ByteBuffer source, SocketAddress target) throws IOException;
+
+  /** Opens a file of the default file system for sending through this socket. */
+  public abstract FileSource openFile(Path file) throws IOException;
+
+  /** Ends the outgoing stream. */
+  public abstract void shutdownOutput() throws IOException;
+
+  /** Sets an option. Returns false if this kind of socket, or this system, lacks it. */
+  public abstract boolean set(SocketSetting setting, int value) throws IOException;
+
+  /** The value of an option, or -1 if this kind of socket, or this system, lacks it. */
+  public abstract int get(SocketSetting setting) throws IOException;
+
+  /** The address that the socket is or was bound to. Any thread may ask at any time. */
+  public abstract @Nullable SocketAddress localAddress();
+
+  /** The address that the socket is or was connected to. Any thread may ask at any time. */
+  public abstract @Nullable SocketAddress remoteAddress();
+
+  /** Reads up to {@code count} bytes. Returns 0 if there are none, and -1 at the end. */
+  abstract int receive(ByteBuffer target, int count) throws IOException;
+
+  /** Writes up to {@code count} bytes. Returns 0 if there is no room. */
+  abstract int send(ByteBuffer source, int count) throws IOException;
+
+  /** Whether a signal is certain to come for anything that a short read left behind. */
+  abstract boolean signalsAfterShortRead();
+
+  /** Turns Nagle's algorithm off and keep-alive probes on, where the socket has them. */
+  public final void useStreamDefaults() throws IOException {
+    if (set(SocketSetting.TCP_NODELAY, 1)) {
+      set(SocketSetting.SO_KEEPALIVE, 1);
+      set(SocketSetting.TCP_KEEPIDLE, KEEP_ALIVE_SECONDS);
+      set(SocketSetting.TCP_KEEPINTERVAL, KEEP_ALIVE_SECONDS);
+      set(SocketSetting.TCP_KEEPCOUNT, KEEP_ALIVE_PROBES);
+    }
+  }
+
+  /** Whether a read can be skipped, as it would find nothing that the next wait will not report. */
+  public final boolean isDrained() {
+    return drained && signalsAfterShortRead();
+  }
+
+  /** Makes the next read ask the kernel. */
+  public final void forgetDrained() {
+    drained = false;
+  }
+
+  @Override
+  final void beforeWait(Lane lane) {
+    if (lane == reading) {
+      forgetDrained();
+    }
+  }
+
+  /** Reads what has arrived into a buffer with room. Returns 0 if nothing has, -1 at the end. */
+  public final int read(ByteBuffer target) throws IOException {
+    if (isDrained()) {
+      return 0;
+    }
+    int wanted = Math.min(target.remaining(), CHUNK);
+    int count = receive(target, wanted);
+    if (count > 0) {
+      active = true;
+      drained = count < wanted;
+    }
+    return count;
+  }
+
+  /** Writes as much as there is room for, and returns whether that was everything. */
+  public final boolean write(ByteBuffer source) throws IOException {
+    while (source.hasRemaining()) {
+      if (send(source, Math.min(source.remaining(), CHUNK)) == 0) {
+        return false;
+      }
+      active = true;
+    }
+    return true;
+  }
+
+  /** What a thread parked here waits for. */
+  @Override
+  public final String toString() {
+    SocketAddress remote = remoteAddress();
+    return "socket " + localAddress() + (remote == null ? "" : " to " + remote);
+  }
+}
