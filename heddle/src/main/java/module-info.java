@@ -7,4 +7,5 @@ module dev.heddle {
   requires java.management;
 
   exports dev.heddle;
+  exports dev.heddle.net;
 }

@@ -1,0 +1,271 @@
+package dev.heddle.net;
+
+import dev.heddle.internal.poll.Lane;
+import dev.heddle.internal.poll.Socket;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedByInterruptException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The reading half of a connection. It is a superclass, not a part, to save each idle connection an
+ * object. The reading lane guards all its state.
+ *
+ * <p>Nothing is read ahead of a caller who asks, so the kernel's window is the back-pressure. A
+ * caller who waits holds no pooled array unless a large frame is partly in it.
+ */
+abstract class ConnReader extends Endpoint implements Conn {
+  static final int DEFAULT_MAX_BUFFERED = 16 << 20;
+
+  /** What {@link #pollInput} found. */
+  enum Input {
+    NEW,
+    NONE,
+    ENDED,
+    WATCHING
+  }
+
+  /** A read of at least this much goes straight to the caller's memory. */
+  private static final int LARGE_READ = 4096;
+
+  /** The buffer grows at most this many times at a step, so a peer must send to make it grow. */
+  private static final int GROWTH = 16;
+
+  final @Nullable Tls tls;
+  private final ByteQueue input = new ByteQueue();
+
+  /** The last {@link #peek}, while it is valid. */
+  private @Nullable ByteBuffer view;
+
+  /** Written by any thread. */
+  private volatile int maxBuffered = DEFAULT_MAX_BUFFERED;
+
+  /** Whether input has been consumed or added since {@link #takeProgress}. */
+  private boolean progressed;
+
+  ConnReader(Socket socket, @Nullable Tls tls) {
+    super(socket);
+    this.tls = tls;
+  }
+
+  static int checkMaxBuffered(int bytes) {
+    if (bytes < 1 || bytes > Buffers.LARGEST_LIMIT) {
+      throw new IllegalArgumentException(
+          "maxBuffered is " + bytes + ", and must be from 1 to " + Buffers.LARGEST_LIMIT);
+    }
+    return bytes;
+  }
+
+  @Override
+  public final void setMaxBuffered(int bytes) {
+    maxBuffered = checkMaxBuffered(bytes);
+  }
+
+  @Override
+  public final int buffered() {
+    return input.size();
+  }
+
+  @Override
+  public final int read(ByteBuffer target) throws IOException {
+    if (target.isReadOnly()) {
+      throw new IllegalArgumentException("the buffer is read-only");
+    }
+    if (!target.hasRemaining()) {
+      socket.checkOpen();
+      return 0;
+    }
+    return perform(socket.reading, "read", () -> readSome(target));
+  }
+
+  private int readSome(ByteBuffer target) throws IOException {
+    endView();
+    while (input.size() == 0) {
+      boolean direct = target.remaining() >= LARGE_READ;
+      int count = direct ? receive(target) : fill(1);
+      if (count == 0) {
+        socket.await(socket.reading);
+      } else if (count < 0 || direct) {
+        return count;
+      }
+    }
+    progressed = true;
+    return input.takeInto(target);
+  }
+
+  @Override
+  public final byte[] readExactly(int count) throws IOException {
+    return perform(socket.reading, "read", () -> input.take(awaitToConsume(count)));
+  }
+
+  @Override
+  public final void skip(int count) throws IOException {
+    act(socket.reading, "read", true, () -> input.discard(awaitToConsume(count)));
+  }
+
+  @Override
+  public final ByteBuffer peek(int count) throws IOException {
+    return perform(
+        socket.reading,
+        "read",
+        () -> {
+          awaitBuffered(count);
+          ByteBuffer shown = input.view(count);
+          view = shown;
+          return shown;
+        });
+  }
+
+  @Override
+  public final byte[] readUntil(byte delimiter, int limit) throws IOException {
+    if (limit < 1) {
+      throw new IllegalArgumentException("the limit is " + limit + ", and must be positive");
+    }
+    return perform(socket.reading, "read", () -> input.take(awaitDelimiter(delimiter, limit)));
+  }
+
+  private int awaitDelimiter(byte delimiter, int limit) throws IOException {
+    endView();
+    for (int searched = 0; ; ) {
+      int available = Math.min(input.size(), limit);
+      int index = input.indexOf(delimiter, searched, available);
+      if (index >= 0) {
+        progressed = true;
+        return index + 1;
+      }
+      searched = available;
+      if (searched >= Math.min(limit, maxBuffered)) {
+        throw new ProtocolException("read " + this + ": no delimiter in " + searched + " bytes");
+      }
+      if (!awaitMore(0)) {
+        throw ended("the delimiter");
+      }
+    }
+  }
+
+  private int awaitToConsume(int count) throws IOException {
+    awaitBuffered(count);
+    progressed |= count > 0;
+    return count;
+  }
+
+  private void awaitBuffered(int count) throws IOException {
+    if (count < 0) {
+      throw new IllegalArgumentException("the count is negative: " + count);
+    }
+    endView();
+    while (input.size() < count) {
+      if (count > maxBuffered) {
+        throw tooLarge(Integer.toString(count));
+      }
+      if (!awaitMore(count - input.size())) {
+        throw ended(count + " bytes");
+      }
+    }
+  }
+
+  private ProtocolException tooLarge(String size) {
+    return new ProtocolException(
+        "read %s: a frame of %s bytes is past maxBuffered, %d".formatted(this, size, maxBuffered));
+  }
+
+  private EOFException ended(String awaited) {
+    return new EOFException(
+        "read " + this + ": the stream ended with " + input.size() + " bytes, before " + awaited);
+  }
+
+  /** Waits for more input in the buffer. Returns false at the end of the stream. */
+  private boolean awaitMore(int missing) throws IOException {
+    int count;
+    while ((count = fill(missing)) == 0) {
+      socket.await(socket.reading);
+    }
+    return count > 0;
+  }
+
+  /** Adds what has arrived to the buffer. Returns 0 if nothing has, and -1 at the end. */
+  private int fill(int missing) throws IOException {
+    int size = input.size();
+    int allowed = maxBuffered - size;
+    if (allowed <= 0) {
+      throw tooLarge("more than " + size);
+    }
+    if (tls == null ? socket.isDrained() : tls.isDrained()) {
+      return 0;
+    }
+    int wanted = (int) Math.max(Math.min(missing, (GROWTH - 1L) * size), Buffers.STANDARD - size);
+    ByteBuffer room = input.room(Math.min(allowed, LARGE_READ), wanted);
+    try {
+      return receive(room.limit(room.position() + Math.min(room.remaining(), allowed)));
+    } finally {
+      input.added(room);
+      input.trim();
+    }
+  }
+
+  private int receive(ByteBuffer target) throws IOException {
+    int count = tls == null ? socket.read(target) : tls.read(target);
+    progressed |= count > 0;
+    return count;
+  }
+
+  private void endView() {
+    if (view != null) {
+      view.limit(0);
+      view = null;
+    }
+  }
+
+  /** Ends a request handler's turn. Returns whether it consumed or received any input. */
+  final boolean takeProgress() {
+    endView();
+    boolean result = progressed;
+    progressed = false;
+    return result;
+  }
+
+  /**
+   * Buffers what has arrived, without waiting and whatever the deadline. If nothing has, it may
+   * leave {@code callback} to be run when something might have. It then returns {@code WATCHING},
+   * and the reading lane stays locked until a call that is {@code resuming}.
+   */
+  final Input pollInput(boolean resuming, @Nullable Runnable callback) throws IOException {
+    Lane lane = socket.reading;
+    boolean watching = false;
+    try {
+      if (!resuming && !lane.lock()) {
+        throw new ClosedByInterruptException();
+      }
+      try {
+        if (resuming) {
+          lane.finish();
+        }
+        socket.checkOpen();
+        endView();
+        if (callback == null) {
+          socket.forgetDrained();
+        }
+        int count = fill(0);
+        progressed = false;
+        if (count != 0) {
+          return count > 0 ? Input.NEW : Input.ENDED;
+        }
+        watching = callback != null && socket.watch(callback);
+        if (watching) {
+          return Input.WATCHING;
+        }
+        lane.finish();
+        return Input.NONE;
+      } finally {
+        if (!watching) {
+          lane.held = false;
+          socket.released(lane);
+        }
+      }
+    } catch (IOException failure) {
+      throw report(failure, "read");
+    }
+  }
+}

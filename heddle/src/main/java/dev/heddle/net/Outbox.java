@@ -1,0 +1,265 @@
+package dev.heddle.net;
+
+import dev.heddle.internal.poll.Lane;
+import dev.heddle.internal.poll.Socket;
+import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.timer.Clock;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedByInterruptException;
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The output that a connection owes its peer with no caller waiting for it: offered frames, and at
+ * the close, the end of a TLS stream.
+ *
+ * <p>States: <i>idle</i>, with nothing owed; <i>flushing</i>, while a goroutine sends it;
+ * <i>paused</i>, while the write deadline is in the past. Frames join {@link #waiting} under this
+ * object's monitor, which no carrier takes and nobody holds while waiting. The holder of the
+ * writing lane moves them all to {@link #sending}, so that queue always ends with a whole frame.
+ */
+final class Outbox {
+  /** How long a closed connection waits for a peer that takes nothing. */
+  private static final Duration LINGER = Duration.ofSeconds(5);
+
+  private enum State {
+    IDLE,
+    FLUSHING,
+    PAUSED
+  }
+
+  private final SocketConn conn;
+
+  // Guarded by the monitor.
+  private State state = State.IDLE;
+  private @Nullable ByteQueue waiting;
+  private int queued;
+  private @Nullable Thread lingerer;
+
+  /** Guarded by the writing lane. */
+  private @Nullable ByteQueue sending;
+
+  Outbox(SocketConn conn) {
+    this.conn = conn;
+  }
+
+  synchronized boolean offer(ByteBuffer frame, int limit) throws IOException {
+    Socket socket = conn.socket;
+    socket.checkOpen();
+    conn.checkOutput();
+    socket.writing.checkDeadline();
+    if (frame.remaining() > limit - queued) {
+      return false;
+    }
+    if (state == State.IDLE && socket.writing.tryLock()) {
+      try {
+        socket.checkOpen();
+        if (conn.transmit(frame)) {
+          return true;
+        }
+        // Queued before the lane is free, so that no write can come between the frame's two parts.
+        enqueue(frame);
+      } finally {
+        socket.writing.held = false;
+        socket.released(socket.writing);
+      }
+    } else {
+      enqueue(frame);
+    }
+    if (state != State.FLUSHING) {
+      startFlusher();
+    }
+    return true;
+  }
+
+  private void enqueue(ByteBuffer frame) {
+    if (waiting == null) {
+      waiting = new ByteQueue();
+    }
+    int length = frame.remaining();
+    waiting.add(frame);
+    queued += length;
+  }
+
+  /** Notes that a write has timed out, and may have left encrypted bytes unsent. */
+  synchronized void pause() {
+    if (state == State.IDLE) {
+      state = State.PAUSED;
+      resume();
+    }
+  }
+
+  /** Follows each change of the write deadline. */
+  synchronized void resume() {
+    if (state == State.PAUSED && conn.isOpen() && !conn.socket.writing.isExpired()) {
+      startFlusher();
+    }
+  }
+
+  private void startFlusher() {
+    SchedulerCore.current().start(null, this::flushAll);
+    state = State.FLUSHING;
+  }
+
+  private void flushAll() {
+    for (boolean finished = false; !finished; ) {
+      try {
+        conn.act(conn.socket.writing, "write", true, this::sendQueued);
+        finished = retire(false);
+      } catch (SocketTimeoutException late) {
+        finished = retire(true);
+      } catch (IOException failure) {
+        conn.close(failure);
+        finished = true;
+      }
+    }
+  }
+
+  private synchronized boolean retire(boolean late) {
+    if (late ? conn.socket.writing.isExpired() : queued == 0) {
+      state = late ? State.PAUSED : State.IDLE;
+    }
+    return state != State.FLUSHING;
+  }
+
+  /** Sends what is queued now, but not what is offered meanwhile. The caller holds the lane. */
+  void sendQueued() throws IOException {
+    finishBatch();
+    if (takeWaiting()) {
+      finishBatch();
+    }
+  }
+
+  private void finishBatch() throws IOException {
+    while (!sendBatch()) {
+      conn.socket.await(conn.socket.writing);
+    }
+  }
+
+  private synchronized boolean takeWaiting() {
+    sending = waiting;
+    waiting = null;
+    return sending != null;
+  }
+
+  /** Sends without waiting, and returns whether all of {@link #sending} has gone. */
+  private boolean sendBatch() throws IOException {
+    ByteQueue batch = sending;
+    if (batch == null) {
+      return conn.flush();
+    }
+    ByteBuffer bytes = batch.contents();
+    boolean all = conn.transmit(bytes);
+    int sent = batch.size() - bytes.remaining();
+    batch.discard(sent);
+    synchronized (this) {
+      queued -= sent;
+    }
+    if (all) {
+      sending = null;
+    }
+    return all;
+  }
+
+  /** Closes the connection at once for its users, and for the peer once it has what it is owed. */
+  synchronized void close() {
+    Socket socket = conn.socket;
+    if (!socket.retain()) {
+      return;
+    }
+    try {
+      if (socket.close() && (queued > 0 || conn.tls != null) && !finishAtOnce()) {
+        lingerer = SchedulerCore.current().start(null, this::linger);
+      }
+    } finally {
+      if (lingerer == null) {
+        socket.release();
+      }
+    }
+  }
+
+  synchronized @Nullable Thread lingerer() {
+    return lingerer;
+  }
+
+  private boolean finishAtOnce() {
+    if (!conn.socket.writing.tryLock()) {
+      return false;
+    }
+    try {
+      return sendRest() && !expectsInput();
+    } catch (IOException failure) {
+      giveUp();
+      return true;
+    } finally {
+      conn.socket.writing.held = false;
+      conn.socket.released(conn.socket.writing);
+    }
+  }
+
+  private void linger() {
+    Socket socket = conn.socket;
+    try {
+      awaitLastUser(socket.writing);
+      long deadline = Clock.after(LINGER);
+      for (socket.active = false; !sendRest(); socket.linger(socket.writing, deadline)) {
+        if (socket.active) {
+          socket.active = false;
+          deadline = Clock.after(LINGER);
+        }
+      }
+      if (expectsInput()) {
+        awaitPeersEnd();
+      }
+    } catch (IOException failure) {
+      giveUp();
+    } finally {
+      socket.release();
+    }
+  }
+
+  private boolean sendRest() throws IOException {
+    if (conn.cutShort) {
+      throw new IOException("a write was cut short, so nothing can follow it");
+    }
+    return sendBatch()
+        && (!takeWaiting() || sendBatch())
+        && (conn.tls == null || conn.tls.finish());
+  }
+
+  /** A stream that was cut short must not look whole. TLS shows that by itself. */
+  private void giveUp() {
+    if (conn.tls == null) {
+      conn.resetOnClose();
+    }
+  }
+
+  /** Input that meets a closed descriptor resets the connection, and unsent output is lost. */
+  private boolean expectsInput() {
+    return conn.tls != null && conn.tls.expectsTickets();
+  }
+
+  private void awaitPeersEnd() throws IOException {
+    Socket socket = conn.socket;
+    socket.shutdownOutput();
+    awaitLastUser(socket.reading);
+    long deadline = Clock.after(LINGER);
+    var ignored = ByteBuffer.allocate(1024);
+    for (int count; (count = socket.read(ignored.clear())) >= 0 && Clock.now() < deadline; ) {
+      if (count == 0) {
+        socket.linger(socket.reading, deadline);
+      }
+    }
+  }
+
+  /** Whoever takes a closed socket's lane after this leaves without touching anything. */
+  private void awaitLastUser(Lane lane) throws ClosedByInterruptException {
+    if (!lane.lock()) {
+      throw new ClosedByInterruptException();
+    }
+    lane.held = false;
+    conn.socket.released(lane);
+  }
+}

@@ -1,0 +1,194 @@
+package dev.heddle.net;
+
+import dev.heddle.internal.poll.Socket;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
+import java.nio.channels.ClosedChannelException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The life of one of a server's connections.
+ *
+ * <p>It is <i>running</i> on one goroutine, or <i>idle</i>: then it is the callback in the
+ * connection's reading slot, and holds that lane. The slot wakes a callback once, so the user's
+ * callbacks never overlap, and the one goroutine that finds the connection over ends the session.
+ */
+final class Session implements Runnable {
+  /** The idle timeout is measured in this many sweeps. */
+  static final int SWEEPS_PER_TIMEOUT = 8;
+
+  private final Server server;
+  private final SocketConn conn;
+
+  // Guarded by the monitor of the Sessions that has this one.
+  @Nullable Session previous;
+  @Nullable Session next;
+
+  /** The goroutine in the user's code. Set by itself; cleared and interrupted under the monitor. */
+  private volatile @Nullable Thread runner;
+
+  /** The sweeper's. */
+  private byte quietSweeps;
+
+  Session(Server server, SocketConn conn) {
+    this.server = server;
+    this.conn = conn;
+  }
+
+  /** Runs on a carrier, when an idle connection may have input or has been closed. */
+  @Override
+  public void run() {
+    server.pool.execute(this::resume);
+  }
+
+  /** The first turn. */
+  void open() {
+    serve(false);
+  }
+
+  private void resume() {
+    serve(true);
+  }
+
+  private void serve(boolean resuming) {
+    Throwable failure = null;
+    try {
+      if (!resuming) {
+        conn.handshake(server.handshakeTimeout);
+        call(server.onOpen);
+      }
+      if (!server.perRequest) {
+        call(server.handler);
+      } else if (serveRequests(resuming)) {
+        return;
+      }
+    } catch (Exception | Error thrown) {
+      failure = thrown;
+    }
+    end(failure);
+  }
+
+  /** Returns true if the session is idle, and so may already be running on another goroutine. */
+  private boolean serveRequests(boolean resuming) throws Exception {
+    // What onOpen left in the buffer is new to the handler.
+    boolean due = !resuming && conn.buffered() > 0;
+    for (; resuming || conn.isOpen(); resuming = false) {
+      if (!due) {
+        boolean leaving = server.isDraining() && conn.buffered() == 0;
+        switch (conn.pollInput(resuming, leaving ? null : this)) {
+          case WATCHING -> {
+            return true;
+          }
+          case NONE -> {
+            if (leaving) {
+              return false;
+            }
+            continue;
+          }
+          case ENDED -> {
+            if (conn.buffered() > 0) {
+              throw new EOFException(
+                  "read " + conn + ": the stream ended with " + conn.buffered() + " bytes unread");
+            }
+            return false;
+          }
+          case NEW -> {}
+        }
+      }
+      call(server.handler);
+      due = conn.takeProgress() && conn.buffered() > 0;
+    }
+    return false;
+  }
+
+  private void call(Handler handler) throws Exception {
+    runner = Thread.currentThread();
+    try {
+      // Either this sees the close, or the closer's interrupt sees the runner.
+      if (conn.isOpen()) {
+        handler.handle(conn);
+      }
+    } finally {
+      synchronized (this) {
+        runner = null;
+      }
+      Thread.interrupted();
+    }
+  }
+
+  private void end(@Nullable Throwable failure) {
+    try {
+      boolean closedHere = !conn.isOpen() && failure instanceof ClosedChannelException;
+      Throwable imposed = conn.closeCause();
+      Throwable cause = imposed != null ? imposed : closedHere ? null : failure;
+      conn.close();
+      runner = Thread.currentThread();
+      server.onClose.accept(conn, cause);
+    } catch (RuntimeException | Error thrown) {
+      Server.reportUncaught(thrown);
+    } finally {
+      try {
+        awaitLingerer();
+      } finally {
+        synchronized (this) {
+          runner = null;
+        }
+        server.ended(this);
+      }
+    }
+  }
+
+  /**
+   * The connection counts against the server's limit, and its shutdown, until its output is out.
+   */
+  private void awaitLingerer() {
+    Thread lingerer = conn.lingerer();
+    if (lingerer != null) {
+      try {
+        lingerer.join();
+      } catch (InterruptedException cut) {
+        lingerer.interrupt();
+      }
+    }
+  }
+
+  boolean isRunningOn(Thread thread) {
+    return runner == thread;
+  }
+
+  /** Has an idle session notice that the server is draining. */
+  void nudge() {
+    conn.socket.reading.signal(true);
+  }
+
+  /** Closes the connection and interrupts its handler. Returns whether it had unfinished work. */
+  boolean cut(IOException cause) {
+    conn.close(cause);
+    Thread lingerer = conn.lingerer();
+    if (lingerer != null) {
+      lingerer.interrupt();
+    }
+    synchronized (this) {
+      Thread running = runner;
+      if (running != null) {
+        running.interrupt();
+      }
+      return running != null || lingerer != null || conn.buffered() > 0;
+    }
+  }
+
+  /** Closes the connection if it has waited on its peer, with no byte moving, for too long. */
+  void sweep() {
+    Socket socket = conn.socket;
+    if (!socket.isOpen()) {
+      return;
+    }
+    if (socket.active || !(socket.reading.isAwaited() || socket.writing.isAwaited())) {
+      socket.active = false;
+      quietSweeps = 0;
+    } else if (++quietSweeps > SWEEPS_PER_TIMEOUT) {
+      conn.close(new SocketTimeoutException(conn + " was idle for " + server.idleTimeout));
+    }
+  }
+}

@@ -1,0 +1,288 @@
+package dev.heddle.net;
+
+import dev.heddle.internal.jdk.Handles;
+import dev.heddle.internal.os.SocketSetting;
+import dev.heddle.internal.poll.Socket;
+import dev.heddle.internal.timer.Clock;
+import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.net.SocketAddress;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Objects;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLSession;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection: its writing half and its life. A write goes to the kernel on the caller's thread,
+ * after whatever was offered before it, and nothing is buffered on its way.
+ */
+final class SocketConn extends ConnReader {
+  private static final VarHandle OUTBOX =
+      Handles.field(MethodHandles.lookup(), "outbox", Outbox.class);
+
+  /** Sends what it can without waiting, and returns whether it has finished. */
+  @FunctionalInterface
+  private interface Output {
+    boolean attempt() throws IOException;
+  }
+
+  /** Set once, by the first to need it. */
+  private volatile @Nullable Outbox outbox;
+
+  // Written by any thread.
+  private volatile @Nullable Object attachment;
+  private volatile boolean outputEnded;
+  private volatile @Nullable Throwable closeCause;
+
+  /** Whether closing ended a write partway. Guarded by the writing lane. */
+  boolean cutShort;
+
+  /** A connection on {@code socket}. With an engine, {@link #handshake} comes first. */
+  SocketConn(Socket socket, @Nullable SSLEngine engine) {
+    super(socket, engine == null ? null : new Tls(socket, engine));
+  }
+
+  /** Shakes hands, if the connection has TLS. Until then others may only close it. */
+  void handshake(Duration timeout) throws IOException {
+    if (tls != null) {
+      setDeadline(Clock.after(timeout));
+      // Closing waits for the writing lane before it touches anything, so that one is enough.
+      act(socket.writing, "TLS handshake", true, tls::handshake);
+      setDeadline(Clock.NEVER);
+    }
+  }
+
+  @Override
+  public int write(ByteBuffer source) throws IOException {
+    int length = source.remaining();
+    try {
+      send(true, () -> transmit(source));
+      return length;
+    } catch (SocketTimeoutException late) {
+      throw transferred(late, length - source.remaining());
+    }
+  }
+
+  @Override
+  public long write(ByteBuffer... parts) throws IOException {
+    var gather = new Gather(parts);
+    try {
+      send(true, () -> gather.sendTo(this));
+      return gather.sent();
+    } catch (SocketTimeoutException late) {
+      throw transferred(late, gather.sent());
+    }
+  }
+
+  @Override
+  public long sendFile(Path file, long position, long count) throws IOException {
+    if (position < 0 || count < 0) {
+      throw new IllegalArgumentException("negative position or count: " + position + ", " + count);
+    }
+    boolean direct = tls == null && file.getFileSystem() == FileSystems.getDefault();
+    var transfer =
+        new FileTransfer(
+            direct ? socket.openFile(file) : new CopiedFile(file, this), position, count);
+    try (transfer) {
+      send(true, () -> transfer.sendTo(socket) && flush());
+      return transfer.sent();
+    } catch (SocketTimeoutException late) {
+      throw transferred(late, transfer.sent());
+    }
+  }
+
+  private SocketTimeoutException transferred(SocketTimeoutException late, long count) {
+    late.bytesTransferred = (int) Math.min(count, Integer.MAX_VALUE);
+    if (tls != null) {
+      // What has been encrypted counts as transferred, so it must go once the deadline is moved.
+      outbox().pause();
+    }
+    return late;
+  }
+
+  @Override
+  public void closeWrite() throws IOException {
+    outputEnded = true;
+    send(
+        false,
+        () -> {
+          if (tls != null && !tls.finish()) {
+            return false;
+          }
+          socket.shutdownOutput();
+          return true;
+        });
+  }
+
+  /** Sends what was offered, and then {@code output}, which is either data or the stream's end. */
+  private void send(boolean data, Output output) throws IOException {
+    act(
+        socket.writing,
+        "write",
+        data,
+        () -> {
+          if (data) {
+            checkOutput();
+          }
+          Outbox offered = outbox;
+          if (offered != null) {
+            offered.sendQueued();
+          }
+          try {
+            while (!output.attempt()) {
+              socket.await(socket.writing);
+            }
+          } catch (ClosedChannelException closed) {
+            cutShort |= data;
+            throw closed;
+          }
+        });
+  }
+
+  void checkOutput() throws SocketException {
+    if (outputEnded) {
+      throw new SocketException("the output has been closed");
+    }
+  }
+
+  /** Sends without waiting. Returns whether the kernel has all this and all that came before. */
+  boolean transmit(ByteBuffer source) throws IOException {
+    return tls == null ? socket.write(source) : tls.write(source);
+  }
+
+  /** Likewise, for only what came before. */
+  boolean flush() throws IOException {
+    return tls == null || tls.flush();
+  }
+
+  @Override
+  public boolean offer(byte[] frame, int maxQueuedBytes) throws IOException {
+    if (maxQueuedBytes < 0) {
+      throw new IllegalArgumentException("maxQueuedBytes is negative: " + maxQueuedBytes);
+    }
+    try {
+      return outbox()
+          .offer(ByteBuffer.wrap(frame), Math.min(maxQueuedBytes, Buffers.LARGEST_LIMIT));
+    } catch (IOException failure) {
+      throw report(failure, "write");
+    }
+  }
+
+  private Outbox outbox() {
+    if (outbox == null) {
+      OUTBOX.compareAndSet(this, null, new Outbox(this));
+    }
+    return Objects.requireNonNull(outbox);
+  }
+
+  @Override
+  public void setReadDeadline(@Nullable Instant deadline) {
+    socket.reading.setDeadline(deadlineOf(deadline));
+  }
+
+  @Override
+  public void setWriteDeadline(@Nullable Instant deadline) {
+    setWriteDeadline(deadlineOf(deadline));
+  }
+
+  private void setWriteDeadline(long deadline) {
+    socket.writing.setDeadline(deadline);
+    Outbox offered = outbox;
+    if (offered != null) {
+      offered.resume();
+    }
+  }
+
+  @Override
+  public void setDeadline(@Nullable Instant deadline) {
+    setDeadline(deadlineOf(deadline));
+  }
+
+  private void setDeadline(long deadline) {
+    socket.reading.setDeadline(deadline);
+    setWriteDeadline(deadline);
+  }
+
+  @Override
+  public void close() {
+    if (tls == null && outbox == null) {
+      socket.close();
+    } else {
+      outbox().close();
+    }
+  }
+
+  /** Closes the connection for a reason that {@link #closeCause} then gives. */
+  void close(Throwable cause) {
+    if (isOpen()) {
+      closeCause = cause;
+      close();
+    }
+  }
+
+  @Nullable Throwable closeCause() {
+    return closeCause;
+  }
+
+  /** The goroutine that is sending what remained at the close, if one was needed. */
+  @Nullable Thread lingerer() {
+    Outbox offered = outbox;
+    return offered == null ? null : offered.lingerer();
+  }
+
+  @Override
+  public void abort() {
+    if (socket.retain()) {
+      try {
+        resetOnClose();
+        socket.close();
+      } finally {
+        socket.release();
+      }
+    }
+  }
+
+  /** Makes the closing of the descriptor, which the caller has retained, a reset. */
+  void resetOnClose() {
+    try {
+      socket.set(SocketSetting.SO_LINGER, 0);
+    } catch (IOException alreadyReset) {
+      // Some systems refuse options on a connection that the peer has reset.
+    }
+  }
+
+  @Override
+  public SocketAddress remoteAddress() {
+    return Objects.requireNonNull(socket.remoteAddress());
+  }
+
+  @Override
+  public @Nullable SSLSession tlsSession() {
+    return tls == null ? null : tls.engine.getSession();
+  }
+
+  @Override
+  public @Nullable String applicationProtocol() {
+    String protocol = tls == null ? null : tls.engine.getApplicationProtocol();
+    return protocol == null || protocol.isEmpty() ? null : protocol;
+  }
+
+  @Override
+  public void attach(@Nullable Object state) {
+    attachment = state;
+  }
+
+  @Override
+  public <T> @Nullable T attachment(Class<T> type) {
+    return type.cast(attachment);
+  }
+}

@@ -1,0 +1,271 @@
+package dev.heddle.net;
+
+import dev.heddle.internal.poll.Socket;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import javax.net.ssl.SSLEngine;
+import javax.net.ssl.SSLEngineResult;
+import javax.net.ssl.SSLEngineResult.HandshakeStatus;
+import javax.net.ssl.SSLEngineResult.Status;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLHandshakeException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * TLS between a connection and its socket. After the handshake {@link #read} and {@link #write}
+ * behave as the socket's do: they never wait, and each needs only its own lane. That holds because
+ * renegotiation is refused, and the answer to a key update may be left for the next write.
+ */
+final class Tls {
+  private static final int MOST_UNANSWERED = 1024;
+
+  final SSLEngine engine;
+  private final Socket socket;
+
+  // Guarded by the reading lane.
+  private final ByteQueue received = new ByteQueue();
+  private final ByteQueue decrypted = new ByteQueue();
+  private boolean endedCleanly;
+  private @Nullable SSLException broken;
+  private int unanswered;
+
+  /** Whether the peer has sent data or its end. Written by the reading lane's holder. */
+  private volatile boolean heardFromPeer;
+
+  // Guarded by the writing lane.
+  private final ByteQueue unsent = new ByteQueue();
+  private int recordSize;
+  private boolean established;
+
+  Tls(Socket socket, SSLEngine engine) {
+    this.socket = socket;
+    this.engine = engine;
+  }
+
+  /** Shakes hands, waiting as needed. The caller holds the writing lane, and nobody reads. */
+  void handshake() throws IOException {
+    recordSize = engine.getSession().getPacketBufferSize();
+    try {
+      engine.beginHandshake();
+      for (HandshakeStatus step;
+          (step = engine.getHandshakeStatus()) != HandshakeStatus.NOT_HANDSHAKING; ) {
+        switch (step) {
+          case NEED_TASK -> engine.getDelegatedTask().run();
+          case NEED_WRAP -> encrypt(ByteBuffer.allocate(0));
+          default -> awaitRecord();
+        }
+      }
+      if (engine.isInboundDone()) {
+        throw closedInHandshake();
+      }
+    } catch (SSLException failure) {
+      try {
+        sendControl();
+      } catch (IOException alertLost) {
+        failure.addSuppressed(alertLost);
+      }
+      throw failure;
+    }
+    awaitFlush();
+    established = true;
+  }
+
+  private void awaitRecord() throws IOException {
+    awaitFlush();
+    while (decryptAside().getStatus() == Status.BUFFER_UNDERFLOW) {
+      int count = receive();
+      if (count < 0) {
+        throw closedInHandshake();
+      }
+      if (count == 0) {
+        socket.await(socket.reading);
+      }
+    }
+    if (endedCleanly) {
+      throw closedInHandshake();
+    }
+  }
+
+  private void awaitFlush() throws IOException {
+    while (!flush()) {
+      socket.await(socket.writing);
+    }
+  }
+
+  private SSLHandshakeException closedInHandshake() {
+    return new SSLHandshakeException(peer() + " closed the connection during the TLS handshake");
+  }
+
+  private String peer() {
+    var address = socket.remoteAddress();
+    return address == null ? "the peer" : Address.format(address);
+  }
+
+  /** Whether a read can be skipped, as {@link Socket#isDrained} has it. */
+  boolean isDrained() {
+    return socket.isDrained()
+        && received.size() + decrypted.size() == 0
+        && !endedCleanly
+        && broken == null;
+  }
+
+  /** Whether this is a client to which the server may have sent session tickets that are unread. */
+  boolean expectsTickets() {
+    return established && !heardFromPeer && engine.getUseClientMode();
+  }
+
+  /** Decrypts what has arrived. Returns 0 if no record is whole, and -1 after a clean end. */
+  int read(ByteBuffer target) throws IOException {
+    int start = target.position();
+    try {
+      while (target.hasRemaining() && broken == null) {
+        if (decrypted.size() > 0) {
+          decrypted.takeInto(target);
+        } else if (endedCleanly || !advance(target, target.position() == start)) {
+          break;
+        }
+      }
+    } catch (SSLException failure) {
+      // The engine reports a failure once, and from then on what looks like a clean end.
+      broken = failure;
+    }
+    int count = target.position() - start;
+    if (count == 0 && broken != null) {
+      throw new SSLException(broken.getMessage(), broken);
+    }
+    if (!heardFromPeer && (count > 0 || endedCleanly)) {
+      heardFromPeer = true;
+    }
+    return count == 0 && endedCleanly ? -1 : count;
+  }
+
+  /** Decrypts a record, or if {@code empty}, fetches more of one. Returns whether it got on. */
+  private boolean advance(ByteBuffer target, boolean empty) throws IOException {
+    SSLEngineResult result = received.size() == 0 ? null : decrypt(target);
+    if (result != null && result.getStatus() == Status.BUFFER_OVERFLOW) {
+      if (!empty) {
+        return false;
+      }
+      result = decryptAside();
+    }
+    if (result == null || result.getStatus() == Status.BUFFER_UNDERFLOW) {
+      int count = empty ? receive() : 0;
+      if (count < 0) {
+        throw new SSLException(peer() + " ended the TLS stream without close_notify: truncated");
+      }
+      return count > 0;
+    }
+    if (result.getHandshakeStatus() == HandshakeStatus.NEED_TASK) {
+      throw new SSLException(peer() + " asked to renegotiate TLS, which is refused");
+    }
+    if (result.getHandshakeStatus() == HandshakeStatus.NEED_WRAP && result.bytesProduced() == 0) {
+      answer();
+    }
+    return true;
+  }
+
+  /** Answers a key update or a close, if that needs no waiting. */
+  private void answer() throws SSLException {
+    if (++unanswered > MOST_UNANSWERED) {
+      throw new SSLException(peer() + " keeps sending key updates and reads no answer");
+    }
+    if (socket.writing.tryLock()) {
+      try {
+        if (socket.isOpen() && sendControl()) {
+          unanswered = 0;
+        }
+      } catch (IOException outputGone) {
+        // The input is still good, and the next write meets the same failure.
+      } finally {
+        socket.writing.held = false;
+        socket.released(socket.writing);
+      }
+    }
+  }
+
+  private int receive() throws IOException {
+    if (socket.isDrained()) {
+      return 0;
+    }
+    int size = received.size();
+    ByteBuffer room = received.room(Buffers.STANDARD / 2, Buffers.STANDARD - size);
+    try {
+      return socket.read(room);
+    } finally {
+      received.added(room);
+      received.trim();
+    }
+  }
+
+  private SSLEngineResult decrypt(ByteBuffer target) throws SSLException {
+    SSLEngineResult result = engine.unwrap(received.contents(), target);
+    received.discard(result.bytesConsumed());
+    endedCleanly = result.getStatus() == Status.CLOSED;
+    return result;
+  }
+
+  /** Decrypts a record for which the caller has no room. */
+  private SSLEngineResult decryptAside() throws SSLException {
+    ByteBuffer room = decrypted.room(Buffers.STANDARD - decrypted.size(), 0);
+    try {
+      return decrypt(room);
+    } finally {
+      decrypted.added(room);
+      decrypted.trim();
+    }
+  }
+
+  /** Encrypts and sends. Returns whether the kernel has all this and all that came before. */
+  boolean write(ByteBuffer source) throws IOException {
+    while (flush()) {
+      if (!source.hasRemaining()) {
+        return true;
+      }
+      do {
+        if (encrypt(source).bytesProduced() == 0) {
+          throw new SSLException("the TLS stream to " + peer() + " has been closed");
+        }
+      } while (source.hasRemaining() && unsent.free() >= recordSize);
+    }
+    return false;
+  }
+
+  /** Sends {@code close_notify}, and returns whether the kernel has it. */
+  boolean finish() throws IOException {
+    if (!established) {
+      return true;
+    }
+    engine.closeOutbound();
+    return sendControl();
+  }
+
+  private boolean sendControl() throws IOException {
+    boolean more = true;
+    while (more && engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
+      more = encrypt(ByteBuffer.allocate(0)).bytesProduced() > 0;
+    }
+    return flush();
+  }
+
+  private SSLEngineResult encrypt(ByteBuffer source) throws SSLException {
+    ByteBuffer room = unsent.room(recordSize, Buffers.STANDARD - unsent.size());
+    SSLEngineResult result = engine.wrap(source, room);
+    unsent.added(room);
+    if (result.getStatus() == Status.BUFFER_OVERFLOW) {
+      // The session has grown its records to suit the peer.
+      recordSize = Math.max(engine.getSession().getPacketBufferSize(), unsent.free() + 1);
+      return encrypt(source);
+    }
+    return result;
+  }
+
+  /** Sends what has been encrypted, and returns whether the kernel has it all. */
+  boolean flush() throws IOException {
+    ByteBuffer records = unsent.contents();
+    try {
+      return socket.write(records);
+    } finally {
+      unsent.discard(unsent.size() - records.remaining());
+    }
+  }
+}

@@ -1,0 +1,224 @@
+package dev.heddle.net;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.heddle.testing.Jvm;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.SocketTimeoutException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
+import javax.net.ssl.ExtendedSSLSession;
+import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SSLContext;
+import javax.net.ssl.SSLException;
+import javax.net.ssl.SSLHandshakeException;
+import javax.net.ssl.SSLParameters;
+import javax.net.ssl.SSLSocket;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** What is particular to TLS, and other implementations as peers. */
+@ParameterizedClass(name = "{0}")
+@MethodSource("backEnds")
+final class TlsTest extends NetFixture {
+  private final BlockingQueue<Optional<Throwable>> closes = new LinkedBlockingQueue<>();
+
+  private int serve(Consumer<SSLParameters> customizer, Server.Builder builder) throws IOException {
+    builder.tls(Certificates.KEYED, customizer);
+    builder.onClose((_, cause) -> closes.add(Optional.ofNullable(cause)));
+    return start(builder, listen()).port();
+  }
+
+  private int echo(Consumer<SSLParameters> customizer) throws IOException {
+    return serve(
+        customizer,
+        Server.builder().onRequest(conn -> conn.write(conn.readExactly(conn.buffered()))));
+  }
+
+  private static Dialer.Builder trusting() {
+    return Dialer.builder().tls(Certificates.TRUSTING);
+  }
+
+  @Test
+  void anUntrustedCertificateOrAnotherHostsIsRefused() throws Exception {
+    String address = "127.0.0.1:" + echo(_ -> {});
+    for (Dialer.Builder dialer :
+        List.of(
+            Dialer.builder().tls(SSLContext.getDefault()),
+            trusting().serverName("other.invalid"),
+            trusting().serverName("127.0.0.2"))) {
+      assertThatThrownBy(() -> dialer.build().dial(address))
+          .isInstanceOf(SSLHandshakeException.class);
+      assertThat(closes.take()).isPresent();
+    }
+    Conn conn = own(trusting().serverName("localhost.").build().dial(address));
+    assertWorks(conn, conn);
+  }
+
+  @Test
+  void theServerSeesTheNameTheProtocolAndTheClientsCertificate() throws Exception {
+    Handler describe =
+        conn -> {
+          var session = (ExtendedSSLSession) conn.tlsSession();
+          String name = ((SNIHostName) session.getRequestedServerNames().getFirst()).getAsciiName();
+          String client = session.getPeerPrincipal().getName();
+          conn.write(bytes(name + " " + conn.applicationProtocol() + " " + client + "\n"));
+        };
+    int port =
+        serve(
+            parameters -> {
+              parameters.setApplicationProtocols(new String[] {"two", "one"});
+              parameters.setNeedClientAuth(true);
+            },
+            Server.builder().onConnection(describe));
+    Dialer keyed =
+        Dialer.builder()
+            .tls(Certificates.KEYED, offer -> offer.setApplicationProtocols(new String[] {"one"}))
+            .build();
+    Conn conn = own(keyed.dial("localhost:" + port));
+    assertThat(conn.applicationProtocol()).isEqualTo("one");
+    assertThat(readLine(conn)).isEqualTo("localhost one CN=localhost");
+    assertThat(closes.take()).isEmpty();
+    assertThatThrownBy(() -> readAll(own(trusting().build().dial("127.0.0.1:" + port))))
+        .isInstanceOf(IOException.class);
+    assertThat(closes.take().orElseThrow()).isInstanceOf(SSLHandshakeException.class);
+  }
+
+  @Test
+  void aSilentPeerTimesOutOnEitherSideAndPlainTextIsRefused() throws Exception {
+    Duration brief = Duration.ofMillis(20);
+    own(
+        Conn.dial(
+            ":" + serve(_ -> {}, Server.builder().handshakeTimeout(brief).onRequest(_ -> {}))));
+    assertThat(closes.take().orElseThrow()).isInstanceOf(SocketTimeoutException.class);
+    String silent = listen().toString();
+    assertThatThrownBy(() -> trusting().handshakeTimeout(brief).build().dial(silent))
+        .isInstanceOf(SocketTimeoutException.class)
+        .hasMessageStartingWith("TLS handshake 127.0.0.1:");
+    own(Conn.dial(":" + echo(_ -> {}))).write(bytes("GET / HTTP/1.1\r\n\r\n"));
+    assertThat(closes.take().orElseThrow()).isInstanceOf(SSLException.class);
+  }
+
+  @Test
+  void aTruncatedStreamGivesItsDataAndThenFailsEveryTime() throws Exception {
+    Handler truncate =
+        conn -> {
+          conn.write(bytes("partial\n"));
+          ((SocketConn) conn).socket.close();
+        };
+    int port = serve(_ -> {}, Server.builder().onConnection(truncate));
+    Conn conn = own(trusting().build().dial("127.0.0.1:" + port));
+    assertThat(readLine(conn)).isEqualTo("partial");
+    for (int attempt = 0; attempt < 2; attempt++) {
+      assertThatThrownBy(() -> conn.read(new byte[1]))
+          .isInstanceOf(SSLException.class)
+          .hasMessageContaining("truncated");
+    }
+  }
+
+  @Test
+  void aClientThatOnlyWritesAndClosesLosesNothing() throws Exception {
+    byte[] sent = random(MEGABYTE);
+    Handler slowReader =
+        conn -> {
+          Thread.sleep(50);
+          assertSame(readAll(conn), sent);
+        };
+    int port = serve(_ -> {}, Server.builder().onConnection(slowReader));
+    try (Conn conn = trusting().build().dial("127.0.0.1:" + port)) {
+      conn.write(sent);
+    }
+    assertThat(closes.take()).isEmpty();
+  }
+
+  private SSLSocket jdkClient(int port, String protocol) throws IOException {
+    var client =
+        (SSLSocket) Certificates.TRUSTING.getSocketFactory().createSocket("127.0.0.1", port);
+    client.setTcpNoDelay(true);
+    client.setEnabledProtocols(new String[] {protocol});
+    return own(client);
+  }
+
+  private static void assertEchoes(SSLSocket client) throws IOException {
+    byte[] sent = random(40_000);
+    client.getOutputStream().write(sent);
+    assertSame(client.getInputStream().readNBytes(sent.length), sent);
+  }
+
+  @Test
+  void theJdksClientWorksAndMayUpdateKeysButNotRenegotiate() throws Exception {
+    int port = echo(_ -> {});
+    SSLSocket modern = jdkClient(port, "TLSv1.3");
+    for (int round = 0; round < 3; round++) {
+      modern.startHandshake();
+      assertEchoes(modern);
+    }
+    modern.shutdownOutput();
+    assertThat(modern.getInputStream().read()).isEqualTo(-1);
+    assertThat(closes.take()).isEmpty();
+    SSLSocket leaving = jdkClient(port, "TLSv1.2");
+    assertEchoes(leaving);
+    leaving.close();
+    assertThat(closes.take()).isEmpty();
+    SSLSocket older = jdkClient(port, "TLSv1.2");
+    assertEchoes(older);
+    older.startHandshake();
+    assertThat(closes.take().orElseThrow()).hasMessageContaining("renegotiate");
+  }
+
+  @Test
+  void theJdksServerWorks() throws Exception {
+    ServerSocket listener =
+        own(
+            Certificates.KEYED
+                .getServerSocketFactory()
+                .createServerSocket(0, 1, InetAddress.getLoopbackAddress()));
+    go(
+        () -> {
+          try (Socket accepted = listener.accept()) {
+            accepted.getOutputStream().write(accepted.getInputStream().readNBytes(6));
+          }
+        });
+    Conn conn = own(trusting().build().dial("127.0.0.1:" + listener.getLocalPort()));
+    assertWorks(conn, conn);
+    assertThat(conn.read(new byte[1])).isEqualTo(-1);
+    conn.close();
+  }
+
+  @Test
+  void curlAndOpensslWork() throws Exception {
+    Handler page =
+        conn -> {
+          while (!readLine(conn).isEmpty()) {
+            // Headers.
+          }
+          conn.write(bytes("HTTP/1.0 200 OK\r\n\r\nserved"));
+          conn.close();
+        };
+    int port = serve(_ -> {}, Server.builder().onRequest(page));
+    String pem = Files.writeString(folder.resolve("trusted.pem"), Certificates.pem()).toString();
+    Path request = Files.writeString(folder.resolve("request"), "GET / HTTP/1.0\r\n\r\n");
+    var curl =
+        new ProcessBuilder(
+            "curl", "-sS", "--noproxy", "*", "--cacert", pem, "https://127.0.0.1:" + port);
+    assertThat(Jvm.finish(curl).succeeded().out()).isEqualTo("served");
+    for (String version : List.of("-tls1_2", "-tls1_3")) {
+      var openssl =
+          new ProcessBuilder("openssl", "s_client", "-quiet", "-verify_return_error", version);
+      openssl.command().addAll(List.of("-CAfile", pem, "-connect", "127.0.0.1:" + port));
+      Jvm.Result result = Jvm.finish(openssl.redirectInput(request.toFile())).succeeded();
+      assertThat(result.out()).endsWith("served");
+    }
+  }
+}
