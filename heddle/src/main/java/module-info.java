@@ -4,8 +4,11 @@ import org.jspecify.annotations.NullMarked;
 @NullMarked
 module dev.heddle {
   requires static transitive org.jspecify;
+  requires static jdk.attach;
+  requires static jdk.jfr;
   requires java.management;
 
   exports dev.heddle;
   exports dev.heddle.net;
+  exports dev.heddle.diag;
 }

@@ -1,9 +1,12 @@
 package dev.heddle;
 
 import dev.heddle.internal.sched.GoroutinePool;
+import dev.heddle.internal.sched.Observation;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Settings;
 import java.time.Duration;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
@@ -73,6 +76,18 @@ public final class Scheduler implements AutoCloseable {
   /** The counters and gauges as of now. */
   public Stats stats() {
     return Stats.of(core.snapshot());
+  }
+
+  /**
+   * The stats of every scheduler that is open or still runs goroutines, by name and oldest first.
+   * The global one is named {@code heddle}.
+   */
+  public static Map<String, Stats> allStats() {
+    var all = new LinkedHashMap<String, Stats>();
+    for (SchedulerCore live : Observation.schedulers()) {
+      all.put(live.name(), Stats.of(live.snapshot()));
+    }
+    return all;
   }
 
   /**

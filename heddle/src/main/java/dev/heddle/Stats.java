@@ -20,6 +20,8 @@ import dev.heddle.internal.sched.Snapshot;
  * @param polls times that a worker asked which sockets are ready
  * @param preemptions times that a goroutine was made to yield
  * @param handOffs times that a processor left a blocked or computing goroutine
+ * @param schedulingDelay how long runnable goroutines waited for a processor; when they come
+ *     quickly, an estimate from a sample
  */
 public record Stats(
     int procs,
@@ -35,7 +37,8 @@ public record Stats(
     long steals,
     long polls,
     long preemptions,
-    long handOffs) {
+    long handOffs,
+    Histogram schedulingDelay) {
 
   static Stats of(Snapshot snapshot) {
     return new Stats(
@@ -52,6 +55,7 @@ public record Stats(
         snapshot.steals(),
         snapshot.polls(),
         snapshot.preemptions(),
-        snapshot.handOffs());
+        snapshot.handOffs(),
+        new Histogram(snapshot.delays(), snapshot.delaySeconds()));
   }
 }

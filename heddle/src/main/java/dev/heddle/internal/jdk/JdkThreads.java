@@ -155,7 +155,7 @@ public final class JdkThreads {
     }
   }
 
-  private static LinkageError unsupported(ReflectiveOperationException cause) {
+  static LinkageError unsupported(ReflectiveOperationException cause) {
     return new LinkageError("Heddle needs JDK 25, and this is JDK " + Runtime.version(), cause);
   }
 }

@@ -11,6 +11,14 @@ final class Counters extends SpinLock {
   long polls;
   long preemptions;
   long voluntaryHandOffs;
+  final long[] delays = new long[Snapshot.DELAY_BUCKETS];
+  double delaySeconds;
+
+  void countDelay(long nanos, int weight) {
+    int bucket = Long.SIZE - Long.numberOfLeadingZeros(Math.max(nanos - 1, 0) / 1000);
+    delays[Math.min(bucket, delays.length - 1)] += weight;
+    delaySeconds += nanos * 1e-9 * weight;
+  }
 
   void add(Counters other) {
     dispatches += other.dispatches;
@@ -18,5 +26,9 @@ final class Counters extends SpinLock {
     polls += other.polls;
     preemptions += other.preemptions;
     voluntaryHandOffs += other.voluntaryHandOffs;
+    delaySeconds += other.delaySeconds;
+    for (int bucket = 0; bucket < delays.length; bucket++) {
+      delays[bucket] += other.delays[bucket];
+    }
   }
 }

@@ -160,8 +160,12 @@ final class Retaker {
       System.arraycopy(detached, 0, grown, 0, detachedCount);
       detached = grown;
     }
-    detached[detachedCount++] = stall.detach();
+    Stall run = stall.detach();
+    detached[detachedCount++] = run;
+    worker.detachedRun = run;
     computingCount += stall.blocked ? 0 : 1;
+    Offence.Kind kind = stall.blocked ? Offence.Kind.BLOCKED : Offence.Kind.COMPUTING;
+    Observation.report(kind, worker, stall.progress, stall.since);
     return true;
   }
 

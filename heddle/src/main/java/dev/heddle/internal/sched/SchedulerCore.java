@@ -44,6 +44,7 @@ public final class SchedulerCore {
   /** Written by sysmon; workers do their rounds when it changes. */
   volatile int sysmonTicks;
 
+  private final DelaySampler outsideDelays = new DelaySampler();
   private final Settings settings;
   private final ForkJoinPool facade;
   private final ThreadFactory threadFactory;
@@ -62,6 +63,7 @@ public final class SchedulerCore {
   private SchedulerCore(Settings settings, String name) {
     requireAvailable();
     Preload.run();
+    Observation.configure();
     this.settings = settings;
     this.name = name;
     this.sliceNanos = settings.sliceNanos();
@@ -78,7 +80,8 @@ public final class SchedulerCore {
     return JdkThreads.ACCESSIBLE;
   }
 
-  private static void requireAvailable() {
+  /** Throws, with both command lines, unless {@link #isAvailable}. */
+  public static void requireAvailable() {
     if (!isAvailable()) {
       Module module = SchedulerCore.class.getModule();
       String target = module.isNamed() ? module.getName() : "ALL-UNNAMED";
@@ -112,6 +115,11 @@ public final class SchedulerCore {
   public static SchedulerCore current() {
     Worker worker = Worker.carrier();
     return worker != null ? worker.core : global();
+  }
+
+  /** The name that its threads' names begin with. */
+  public String name() {
+    return name;
   }
 
   /** What this scheduler was made with. */
@@ -185,7 +193,7 @@ public final class SchedulerCore {
     if (worker != null && worker.core == this) {
       worker.submit(task);
     } else {
-      inject(task);
+      inject(outsideDelays.mark(task));
     }
   }
 
@@ -255,6 +263,8 @@ public final class SchedulerCore {
       return false;
     }
     try {
+      Events.mark(worker, EventSink.Mark.HAND_OFF);
+      Events.switched(worker);
       evacuate(worker.queue);
     } finally {
       idle.release(processor);
@@ -295,6 +305,11 @@ public final class SchedulerCore {
     thread.setDaemon(true);
     thread.setContextClassLoader(ClassLoader.getSystemClassLoader());
     return thread;
+  }
+
+  /** Whether {@code thread} is one of the runtime's own. */
+  public static boolean isRuntimeThread(Thread thread) {
+    return thread.getThreadGroup() == THREADS;
   }
 
   private static ThreadGroup rootGroup() {

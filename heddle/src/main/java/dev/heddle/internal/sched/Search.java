@@ -215,6 +215,7 @@ final class Search {
         task = task == null && thorough ? stealNext(victim) : task;
         if (task != null) {
           worker.counters.steals++;
+          Events.mark(worker, EventSink.Mark.STEAL);
           return task;
         }
       }

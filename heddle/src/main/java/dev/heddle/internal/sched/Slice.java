@@ -93,6 +93,8 @@ final class Slice {
   void yieldIfRequested() {
     long progress = worker.progress;
     if (withdrawRequest() == progress) {
+      Observation.report(
+          Offence.Kind.PREEMPTED, worker, progress, isLong() ? longStartedAt : shortStartedAt);
       preempted = true;
       try {
         Thread.yield();
@@ -111,6 +113,7 @@ final class Slice {
     }
     preempted = false;
     worker.counters.preemptions++;
+    Events.mark(worker, EventSink.Mark.PREEMPTION);
     long endsAt = isLong() ? longEndsAt : shortStartedAt + core.sliceNanos;
     core.longQueue.add(task, endsAt - Clock.now());
     return true;

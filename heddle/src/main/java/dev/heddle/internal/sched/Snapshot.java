@@ -1,5 +1,8 @@
 package dev.heddle.internal.sched;
 
+import java.util.Arrays;
+import java.util.List;
+
 /** A scheduler's gauges and counters, each read at about the same moment. */
 public record Snapshot(
     int procs,
@@ -15,7 +18,11 @@ public record Snapshot(
     long steals,
     long polls,
     long preemptions,
-    long handOffs) {
+    long handOffs,
+    List<Long> delays,
+    double delaySeconds) {
+  /** Bucket n counts the scheduling delays of up to two to the power of n microseconds. */
+  public static final int DELAY_BUCKETS = 26;
 
   static Snapshot of(SchedulerCore core) {
     int running = 0;
@@ -44,6 +51,8 @@ public record Snapshot(
         totals.steals,
         totals.polls,
         totals.preemptions,
-        totals.voluntaryHandOffs + core.sysmon.retaker.handOffs);
+        totals.voluntaryHandOffs + core.sysmon.retaker.handOffs,
+        Arrays.stream(totals.delays).boxed().toList(),
+        totals.delaySeconds);
   }
 }

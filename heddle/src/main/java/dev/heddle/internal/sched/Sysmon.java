@@ -67,10 +67,12 @@ final class Sysmon implements Runnable {
       return;
     }
     try {
+      Observation.enter(core);
       Thread started = SchedulerCore.newThread(core.name + "-sysmon", this);
       thread = started;
       started.start();
     } catch (OutOfMemoryError refused) {
+      Observation.leave(core);
       state.set(STOPPED); // The next worker to take a processor tries again.
     }
   }
@@ -85,6 +87,7 @@ final class Sysmon implements Runnable {
         Warnings.survive(failure);
       }
     }
+    Observation.leave(core);
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only sysmon writes it.
@@ -109,6 +112,7 @@ final class Sysmon implements Runnable {
     if (now >= machineCheckAt) {
       machineCheckAt = now + MACHINE_CHECK_NANOS;
       core.followMachine();
+      Observation.heartbeat();
     }
     boolean reserved = retaker.sawReservation && core.idle.hasIdleProcessor();
     long longest = reserved ? RESERVATION_TICK_NANOS : TICK_NANOS;

@@ -20,7 +20,16 @@ import org.jspecify.annotations.Nullable;
 public final class SystemProperties {
   private static final String PREFIX = "heddle.";
   private static final List<String> NAMES =
-      List.of("procs", "maxThreads", "slice", "poller", "required", "exclude");
+      List.of(
+          "procs",
+          "maxThreads",
+          "slice",
+          "poller",
+          "required",
+          "exclude",
+          "schedtrace",
+          "trace",
+          "traceLimit");
   private static final String JDK_PARALLELISM = "jdk.virtualThreadScheduler.parallelism";
   private static final Set<String> REPORTED = ConcurrentHashMap.newKeySet();
 
@@ -85,6 +94,47 @@ public final class SystemProperties {
     return excluded;
   }
 
+  /** Whether a diagnostic must run from the start. It checks all of their values. */
+  boolean asksForDiagnostics() {
+    traceLimit();
+    return schedtrace() != null || traceFile() != null;
+  }
+
+  /** How often to print a line about each scheduler, or null for never. */
+  public @Nullable Duration schedtrace() {
+    String name = "heddle.schedtrace";
+    return switch (properties.getProperty(name, "off").strip().toLowerCase(Locale.ROOT)) {
+      case "", "true", "yes", "on" -> Duration.ofSeconds(1);
+      case "false", "no", "off", "0" -> null;
+      default -> duration(name, Duration.ofMillis(1));
+    };
+  }
+
+  /** The file to trace into from the start, if any. */
+  public @Nullable String traceFile() {
+    return text("heddle.trace");
+  }
+
+  /** The most bytes that a trace may take. */
+  public long traceLimit() {
+    String name = "heddle.traceLimit";
+    String value = text(name);
+    if (value == null) {
+      return 128 << 20;
+    }
+    Matcher parts =
+        Pattern.compile("(\\d+(?:\\.\\d+)?)\\s*(?:([kmg])i?)?b?")
+            .matcher(value.toLowerCase(Locale.ROOT).replace("_", ""));
+    if (parts.matches()) {
+      int power = parts.group(2) == null ? 0 : "kmg".indexOf(parts.group(2)) + 1;
+      long bytes = (long) (Double.parseDouble(parts.group(1)) * (1 << (10 * power)));
+      if (bytes >= 4096) {
+        return bytes;
+      }
+    }
+    throw bad(name, "a size of at least 4k, such as 500k, 64m or 1g");
+  }
+
   private PollerKind poller() {
     String name = "heddle.poller";
     String value = text(name);
@@ -130,8 +180,8 @@ public final class SystemProperties {
     return duration;
   }
 
-  /** A number with a unit, a bare number of milliseconds, or ISO 8601. */
-  private static @Nullable Duration parseDuration(String text) {
+  /** A number with a unit, a bare number of milliseconds, or ISO 8601; null for anything else. */
+  public static @Nullable Duration parseDuration(String text) {
     Matcher parts =
         Pattern.compile("(\\d[\\d_]*\\.?\\d*|\\.\\d+)\\s*(\\D*)")
             .matcher(text.toLowerCase(Locale.ROOT));

@@ -76,7 +76,7 @@ final class Watch {
       try {
         Poller current = poller;
         if (current != null && current.await(0)) {
-          current.dispatch();
+          dispatch();
         }
         polledAt = Clock.now();
       } finally {
@@ -127,6 +127,7 @@ final class Watch {
   void dispatch() {
     Poller current = poller;
     if (current != null) {
+      Events.mark(Thread.currentThread(), EventSink.Mark.POLL);
       current.dispatch();
     }
   }

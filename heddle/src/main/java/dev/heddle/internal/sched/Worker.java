@@ -4,6 +4,7 @@ import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.os.ThreadProbe;
+import dev.heddle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
@@ -30,6 +31,7 @@ public final class Worker extends Thread implements IdleWorkers.Member {
   final Slice slice;
   private final Search search;
   private final HandOffPace pace = new HandOffPace(queue);
+  private final DelaySampler delays = new DelaySampler();
 
   /** Set by this worker; cleared, atomically, by it or by sysmon. */
   private volatile @Nullable Processor processor;
@@ -45,6 +47,12 @@ public final class Worker extends Thread implements IdleWorkers.Member {
 
   /** The task being run. Written by this worker; others read it as a hint. */
   @Nullable Runnable current;
+
+  /** The last run whose processor sysmon took. Written by sysmon; others read it as a hint. */
+  @Nullable Stall detachedRun;
+
+  /** What the {@link EventSink} keeps for this worker. Written by the sink. */
+  public volatile @Nullable Object sinkState;
 
   Worker(SchedulerCore core, String name, Processor first) {
     super(SchedulerCore.THREADS, null, name, 0, false);
@@ -65,8 +73,23 @@ public final class Worker extends Thread implements IdleWorkers.Member {
   /** The index of the caller's processor, or -1. It is a hint, which may change at any moment. */
   public static int processorIndex() {
     Worker worker = carrier();
-    Processor held = worker == null ? null : worker.processor;
+    return worker == null ? -1 : worker.heldIndex();
+  }
+
+  /** The index of this worker's processor, or -1. */
+  public int heldIndex() {
+    Processor held = processor;
     return held == null ? -1 : held.index;
+  }
+
+  /** The task being run, as a hint. */
+  public @Nullable Runnable task() {
+    return current;
+  }
+
+  /** The scheduler that this worker serves. */
+  public SchedulerCore core() {
+    return core;
   }
 
   @Nullable Processor processor() {
@@ -111,12 +134,18 @@ public final class Worker extends Thread implements IdleWorkers.Member {
   }
 
   private void dispatch(Runnable task) {
+    if (task instanceof DelaySampler.Timed timed) {
+      counters.countDelay(Clock.now() - timed.queuedAt(), timed.weight());
+      task = timed.task();
+    }
     current = task;
     counters.dispatches++;
     try {
+      Events.switched(this);
       task.run();
     } finally {
       current = null;
+      Events.switched(this);
       pace.endDispatch();
       if (slice.isLong()) {
         search.resumeShortWork(slice.endLongRun());
@@ -132,9 +161,10 @@ public final class Worker extends Thread implements IdleWorkers.Member {
   }
 
   /** Queues a task that this worker's goroutine, timers or poll made runnable (newproc, ready). */
-  void submit(Runnable task) {
+  void submit(Runnable submitted) {
     Runnable running = current;
-    if (task == running && Thread.currentThread() == this) {
+    Runnable task = delays.mark(submitted);
+    if (submitted == running && Thread.currentThread() == this) {
       requeue(task);
     } else if (processor == null) {
       core.inject(task);
@@ -244,6 +274,7 @@ public final class Worker extends Thread implements IdleWorkers.Member {
     Processor idle = worker.core.idle.tryAcquire();
     if (idle != null) {
       worker.install(idle);
+      Events.switched(worker);
     } else {
       Thread.yield();
     }

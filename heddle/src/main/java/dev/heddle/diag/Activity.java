@@ -1,0 +1,76 @@
+package dev.heddle.diag;
+
+import dev.heddle.internal.poll.Poller;
+import dev.heddle.internal.sched.GoroutinePool;
+import dev.heddle.internal.sched.WaitReason;
+import java.util.Locale;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.concurrent.locks.StampedLock;
+import org.jspecify.annotations.Nullable;
+
+/** What a goroutine is doing, or waits for. */
+enum Activity {
+  RUNNING,
+  NATIVE_CALL,
+  RUNNABLE,
+  CHANNEL_RECEIVE,
+  CHANNEL_SEND,
+  SELECT,
+  WAIT_GROUP,
+  SOCKET,
+  TIMER,
+  LOCK,
+  JOIN,
+  MONITOR_WAIT,
+  /** On a condition, a queue, a latch, a future, or with no blocker at all. */
+  PARKED,
+  IDLE_IN_POOL;
+
+  /** The activity of a thread that is not runnable. */
+  static Activity ofWait(Thread.State state, @Nullable Object blocker, Stack stack) {
+    if (blocker instanceof WaitReason reason) {
+      return switch (reason.kind()) {
+        case CHANNEL_RECEIVE -> CHANNEL_RECEIVE;
+        case CHANNEL_SEND -> CHANNEL_SEND;
+        case SELECT -> SELECT;
+        case WAIT_GROUP -> WAIT_GROUP;
+        case TIMER -> TIMER;
+      };
+    }
+    Class<?> host = blocker == null ? Object.class : blocker.getClass().getNestHost();
+    if (host == GoroutinePool.class) {
+      return IDLE_IN_POOL;
+    } else if (state == Thread.State.BLOCKED
+        || host == ReentrantLock.class
+        || host == ReentrantReadWriteLock.class
+        || host == StampedLock.class) {
+      return LOCK;
+    } else if (isSocket(blocker)
+        || stack.isIn("sun.nio.ch.Poller", "poll")
+        || stack.isIn("sun.nio.ch.Poller", "pollSelector")) {
+      return SOCKET;
+    } else if (stack.isIn("java.lang.Thread", "sleepNanos")) {
+      return TIMER;
+    } else if (stack.isIn("java.lang.Thread", "join")) {
+      return JOIN;
+    }
+    return stack.isIn("java.lang.Object", "wait") ? MONITOR_WAIT : PARKED;
+  }
+
+  /** Whether a park blocker is one of the netpoller's. */
+  static boolean isSocket(@Nullable Object blocker) {
+    return blocker != null
+        && blocker.getClass().getPackageName().equals(Poller.class.getPackageName());
+  }
+
+  /** Whether it holds a worker, or wants one. */
+  boolean isActive() {
+    return this == RUNNING || this == NATIVE_CALL || this == RUNNABLE;
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', ' ');
+  }
+}

@@ -1,0 +1,54 @@
+package dev.heddle.diag;
+
+import dev.heddle.internal.sched.Offence;
+
+/**
+ * The sampled offences of one kind by one method.
+ *
+ * @param stack that of the latest sample
+ * @param goroutine the label of the latest offender
+ * @param weight the samples as of {@code seenAt}, each halved for every minute of its age
+ */
+record Culprit(
+    Offence.Kind kind,
+    Stack stack,
+    String goroutine,
+    long samples,
+    long longestNanos,
+    long seenAt,
+    double weight) {
+  private static final double HALF_LIFE_NANOS = 60e9;
+
+  double weightAt(long now) {
+    return weight * Math.pow(0.5, (now - seenAt) / HALF_LIFE_NANOS);
+  }
+
+  /** This one's samples together with those of {@code later}. */
+  Culprit and(Culprit later) {
+    return new Culprit(
+        kind,
+        later.stack,
+        later.goroutine,
+        samples + later.samples,
+        Math.max(longestNanos, later.longestNanos),
+        later.seenAt,
+        weightAt(later.seenAt) + later.weight);
+  }
+
+  String offence() {
+    return switch (kind) {
+      case PREEMPTED -> "preempted";
+      case COMPUTING -> "lost its P computing";
+      case BLOCKED -> "lost its P blocked";
+    };
+  }
+
+  String headline() {
+    return Text.format(
+        "%s: %s, %s, after up to %s",
+        Text.escape(stack.blamedMethod()),
+        offence(),
+        Text.count(samples, "sample"),
+        Text.time(longestNanos));
+  }
+}

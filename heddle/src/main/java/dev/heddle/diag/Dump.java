@@ -1,0 +1,156 @@
+package dev.heddle.diag;
+
+import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.ThreadInspection;
+import dev.heddle.internal.sched.Layout;
+import dev.heddle.internal.sched.Observation;
+import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.WaitReason;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Every goroutine, processor and worker. It is taken on the caller's thread while the program runs,
+ * and waits for no goroutine and no lock.
+ *
+ * @param groups the goroutines, and the platform threads that wait on channels
+ * @param deadlocked whether some wait on channels and no thread is left that could wake them
+ */
+record Dump(
+    Instant time,
+    List<Group> groups,
+    boolean deadlocked,
+    List<Culprit> culprits,
+    List<Layout> schedulers) {
+
+  static Dump take() {
+    Instant time = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+    // First, because reading the stack of a queued goroutine makes the JDK queue it again.
+    List<Layout> schedulers = layouts();
+    Map<Thread, Long> runs = runNanos(schedulers);
+    List<Thread> threads = ThreadInspection.allThreads();
+    threads.sort(Comparator.comparingLong(Thread::threadId));
+
+    var census = new Census();
+    var stuckWaits = new StuckWaits();
+    boolean allAsleep = ThreadInspection.tracksAll();
+    for (Thread thread : threads) {
+      boolean listed =
+          Sighting.isGoroutine(thread) || LockSupport.getBlocker(thread) instanceof WaitReason;
+      boolean mayWake = allAsleep && isTheProgram(thread);
+      Sighting seen = listed || mayWake ? Sighting.of(thread) : null;
+      if (seen != null && listed) {
+        Group group = census.add(seen);
+        group.lasted(runs.getOrDefault(thread, 0L));
+        stuckWaits.consider(seen, group);
+      }
+      if (seen != null && mayWake) {
+        allAsleep = isAsleep(seen);
+      }
+    }
+    stuckWaits.confirm();
+    List<Group> groups = census.groups();
+    boolean deadlocked = allAsleep && isAllStuck(groups) && isAtRestSince(schedulers);
+    return new Dump(time, groups, deadlocked, Culprits.worstFirst(), schedulers);
+  }
+
+  static List<Layout> layouts() {
+    return Observation.schedulers().stream().map(Layout::of).toList();
+  }
+
+  /** The goroutine on a worker, if any. */
+  static @Nullable Thread goroutineOn(Layout.WorkerView worker) {
+    Runnable task = worker.task();
+    return task == null ? null : JdkThreads.threadOf(task);
+  }
+
+  /** What a worker is doing, in a word or two. */
+  static String stateOf(Layout.WorkerView worker) {
+    if (worker.task() != null) {
+      Thread goroutine = goroutineOn(worker);
+      boolean pinned =
+          goroutine != null
+              && goroutine.getState() != Thread.State.RUNNABLE
+              && ThreadInspection.carrierOf(goroutine) == worker.thread();
+      return pinned ? "pinned" : Sighting.activityOn(worker.thread()).toString();
+    }
+    return worker.processor() >= 0 ? "searching" : worker.watching() ? "polling" : "idle";
+  }
+
+  private static Map<Thread, Long> runNanos(List<Layout> schedulers) {
+    var runs = new IdentityHashMap<Thread, Long>();
+    for (Layout scheduler : schedulers) {
+      for (Layout.WorkerView worker : scheduler.workers()) {
+        Thread goroutine = goroutineOn(worker);
+        if (goroutine != null) {
+          runs.put(goroutine, worker.runNanos());
+        }
+      }
+    }
+    return runs;
+  }
+
+  /** Whether a thread runs the program's code, and is not one of the JVM's or Heddle's own. */
+  private static boolean isTheProgram(Thread thread) {
+    ThreadGroup group = thread.getThreadGroup();
+    return group != null
+        && group.getParent() != null
+        && !SchedulerCore.isRuntimeThread(thread)
+        && !thread.getClass().getName().startsWith("jdk.internal.");
+  }
+
+  private static boolean isAsleep(Sighting seen) {
+    if (seen.activity().isActive()) {
+      // The launcher's thread has no frames while it waits for the others to end.
+      return !seen.thread().isVirtual() && seen.stack().frames().isEmpty();
+    }
+    return seen.isRuntimes() || !(seen.timed() || seen.activity() == Activity.SOCKET);
+  }
+
+  private static boolean isAllStuck(List<Group> groups) {
+    return groups.stream().anyMatch(group -> group.stuck > 0)
+        && groups.stream().allMatch(group -> group.stuck == 0 || group.stuck == group.size());
+  }
+
+  /** Whether no goroutine has run since {@code before}, and no timer or socket can start one. */
+  private static boolean isAtRestSince(List<Layout> before) {
+    List<Layout> after = layouts();
+    return dispatches(before) == dispatches(after)
+        && after.stream()
+            .map(Layout::totals)
+            .allMatch(now -> now.timers() == 0 && now.descriptors() == 0);
+  }
+
+  private static long dispatches(List<Layout> schedulers) {
+    return schedulers.stream().mapToLong(scheduler -> scheduler.totals().dispatches()).sum();
+  }
+
+  long goroutines() {
+    return groups.stream().filter(group -> !group.key.platform()).mapToLong(Group::size).sum();
+  }
+
+  /** Why a group may never wake, or null if nothing suggests that. */
+  @Nullable String suspicion(Group group) {
+    Activity activity = group.key.activity();
+    if (group.stuck == 0) {
+      return null;
+    } else if (group.awaitedCount() == 0) {
+      return "never wakes: the select has no case";
+    } else if (deadlocked) {
+      return "deadlock: no thread, timer or socket is left to wake it";
+    } else if (activity == Activity.CHANNEL_SEND) {
+      return "possible leak or deadlock: no timeout, and nobody is receiving";
+    } else if (activity == Activity.WAIT_GROUP) {
+      return "possible leak or deadlock: no timeout, and the count has not reached zero";
+    } else if (group.awaitedCount() < group.size()) {
+      return "possible leak, or idle workers: no timeout, and their shared channel is silent";
+    }
+    return "possible leak or deadlock: no timeout, and nobody is on the other end";
+  }
+}

@@ -1,0 +1,109 @@
+package dev.heddle.diag;
+
+import dev.heddle.internal.jdk.ThreadInspection;
+import dev.heddle.internal.sched.WaitReason;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.locks.AbstractOwnableSynchronizer;
+
+/** Threads with the same stack and the same activity. One thread fills it and then reads it. */
+final class Group {
+  /** What the members have in common. */
+  record Key(Activity activity, boolean timed, boolean pinned, boolean platform, Stack stack) {
+    static Key of(Sighting seen) {
+      return new Key(
+          seen.activity(), seen.timed(), seen.pinned(), !seen.thread().isVirtual(), seen.stack());
+    }
+  }
+
+  /** How many members and awaited objects are named in JSON. */
+  static final int EXAMPLES = 10;
+
+  private static final int EXAMPLES_IN_TEXT = 3;
+
+  final Key key;
+  final List<Thread> members = new ArrayList<>();
+
+  /** The distinct objects that the members wait on. */
+  private final Set<Object> awaited = Collections.newSetFromMap(new IdentityHashMap<>(2));
+
+  /** The longest that a member is known to have been at this, or 0. */
+  long longestNanos;
+
+  /** How many members have not moved from a wait on channels that has no timeout. */
+  int stuck;
+
+  Group(Key key) {
+    this.key = key;
+  }
+
+  void add(Sighting seen) {
+    members.add(seen.thread());
+    lasted(seen.timedWaitNanos());
+    if (seen.blocker() instanceof WaitReason reason) {
+      awaited.addAll(reason.awaited());
+    } else if (seen.blocker() != null) {
+      awaited.add(seen.blocker());
+    }
+  }
+
+  void lasted(long nanos) {
+    longestNanos = Math.max(longestNanos, nanos);
+  }
+
+  boolean holdsWorkers() {
+    return key.activity == Activity.RUNNING || key.activity == Activity.NATIVE_CALL || key.pinned;
+  }
+
+  int size() {
+    return members.size();
+  }
+
+  int awaitedCount() {
+    return awaited.size();
+  }
+
+  /** Describes some of the awaited objects, as text that is safe to print. */
+  List<String> awaitedExamples(int most) {
+    return awaited.stream().limit(most).map(this::describe).toList();
+  }
+
+  /** Never calls a method of the program's own blockers, which might block or fail. */
+  private String describe(Object target) {
+    if (Activity.isSocket(target) || target.getClass().getPackageName().equals("dev.heddle")) {
+      return Text.escape(target.toString());
+    }
+    String identity = Objects.toIdentityString(target);
+    Thread owner =
+        target instanceof AbstractOwnableSynchronizer lock ? ThreadInspection.ownerOf(lock) : null;
+    return Text.escape(identity.substring(identity.lastIndexOf('.') + 1))
+        + (owner == null ? "" : " held by " + Text.label(owner));
+  }
+
+  /** Prints two lines: what the members do, and who they are. */
+  void printHeading(StringBuilder out) {
+    out.append(Text.count(size(), key.platform ? "platform thread" : "goroutine"));
+    out.append(": ").append(key.activity);
+    out.append(key.timed && key.activity != Activity.TIMER ? " with a timeout" : "");
+    out.append(key.pinned ? ", pinned" : "");
+    if (longestNanos > 0) {
+      out.append(size() == 1 ? ", for " : ", the longest for ");
+      out.append(Text.time(longestNanos)).append(" or more");
+    }
+    out.append("\n    ")
+        .append(some(members.stream().limit(EXAMPLES_IN_TEXT).map(Text::label).toList(), size()));
+    if (!awaited.isEmpty()) {
+      out.append(" on ").append(some(awaitedExamples(EXAMPLES_IN_TEXT), awaited.size()));
+    }
+    out.append('\n');
+  }
+
+  private static String some(List<String> named, int total) {
+    String rest = total > named.size() ? Text.format(" and %,d more", total - named.size()) : "";
+    return String.join(", ", named) + rest;
+  }
+}

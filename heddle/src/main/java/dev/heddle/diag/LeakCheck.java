@@ -1,0 +1,108 @@
+package dev.heddle.diag;
+
+import dev.heddle.internal.jdk.ThreadInspection;
+import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.timer.Clock;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+
+/**
+ * Fails a test that leaves goroutines behind. It works with any test framework:
+ *
+ * {@snippet :
+ * try (var _ = LeakCheck.start()) {
+ *   service.handle(request);
+ * }
+ * }
+ *
+ * <p>It sees the goroutines of the whole JVM, so tests that use it must not run in parallel. The
+ * idle goroutines of a pool do not count.
+ */
+public final class LeakCheck implements AutoCloseable {
+  private static final long LOOK_NANOS = 5_000_000;
+  private static final int MOST_GROUPS = 20;
+  private static final int FRAMES = 30;
+
+  private final Duration grace;
+  private final Set<Long> before;
+
+  private LeakCheck(Duration grace) {
+    this.grace = grace;
+    this.before =
+        ThreadInspection.allThreads().stream().map(Thread::threadId).collect(Collectors.toSet());
+  }
+
+  /** As {@link #start(Duration)}, with a grace of one second. */
+  public static LeakCheck start() {
+    return start(Duration.ofSeconds(1));
+  }
+
+  /**
+   * Notes which goroutines exist now.
+   *
+   * @param grace how long {@link #close} gives later ones to end
+   * @throws IllegalStateException if goroutines cannot run, or {@code jdk.trackAllThreads} is false
+   */
+  public static LeakCheck start(Duration grace) {
+    Objects.requireNonNull(grace, "grace");
+    SchedulerCore.requireAvailable();
+    if (!ThreadInspection.tracksAll()) {
+      throw new IllegalStateException("leaks cannot be seen with -Djdk.trackAllThreads=false");
+    }
+    return new LeakCheck(grace);
+  }
+
+  /**
+   * Returns as soon as every goroutine started since {@link #start} has ended.
+   *
+   * @throws AssertionError with their stacks, if some outlast the grace; they are left as they are
+   */
+  @Override
+  public void close() {
+    long deadline = Clock.after(grace);
+    boolean interrupted = false;
+    try {
+      for (List<Group> leaked = leaked(); !leaked.isEmpty(); leaked = leaked()) {
+        if (Clock.now() >= deadline) {
+          throw new AssertionError(describe(leaked));
+        }
+        interrupted |= Thread.interrupted();
+        LockSupport.parkNanos(LOOK_NANOS);
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  private List<Group> leaked() {
+    var census = new Census();
+    for (Thread thread : ThreadInspection.allThreads()) {
+      boolean isNew = !before.contains(thread.threadId()) && thread != Thread.currentThread();
+      Sighting seen = isNew && Sighting.isGoroutine(thread) ? Sighting.of(thread) : null;
+      if (seen != null && !seen.isRuntimes()) {
+        census.add(seen);
+      }
+    }
+    return census.groups();
+  }
+
+  private static String describe(List<Group> leaked) {
+    var out =
+        new StringBuilder(Text.count(leaked.stream().mapToLong(Group::size).sum(), "goroutine"));
+    out.append(" left behind\n");
+    for (Group group : leaked.subList(0, Math.min(leaked.size(), MOST_GROUPS))) {
+      group.printHeading(out);
+      group.key.stack().printGist(out, FRAMES);
+    }
+    if (leaked.size() > MOST_GROUPS) {
+      out.append("... and ").append(Text.count(leaked.size() - MOST_GROUPS, "more group"));
+    }
+    return out.toString();
+  }
+}

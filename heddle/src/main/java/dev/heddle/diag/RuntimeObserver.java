@@ -1,0 +1,64 @@
+package dev.heddle.diag;
+
+import dev.heddle.internal.jdk.JdkTools;
+import dev.heddle.internal.sched.Observer;
+import dev.heddle.internal.sched.Offence;
+import dev.heddle.internal.sched.SystemProperties;
+import dev.heddle.internal.sched.Warnings;
+import java.io.IOException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+/**
+ * Where the scheduler, which finds this class by name, meets the diagnostics. A program that nobody
+ * looks at loads little else of this package.
+ */
+final class RuntimeObserver implements Observer, Supplier<String> {
+  // The observer's thread's own.
+  private boolean answersTools;
+  private boolean registered;
+
+  @Override
+  public void configure(SystemProperties settings) {
+    Duration period = settings.schedtrace();
+    if (period != null) {
+      SchedTrace.start(period);
+    }
+    String file = settings.traceFile();
+    if (file != null) {
+      try {
+        Diagnostics.startTrace(Path.of(file));
+      } catch (IOException failure) {
+        Warnings.print(failure.getMessage() + "; running without a trace");
+      } catch (InvalidPathException | IllegalStateException failure) {
+        Warnings.print("heddle.trace is ignored: " + Text.escape(failure.toString()));
+      }
+    }
+  }
+
+  @Override
+  public void lookAround() {
+    if (!answersTools) {
+      answersTools = true;
+      JdkTools.answerAttachedTools(Protocol.PROPERTY, this);
+    }
+    // Making the server would cost a tenth of a second, and set up logging before the program can.
+    if (!registered && JdkTools.hasPlatformMBeanServer()) {
+      registered = true;
+      Management.register();
+    }
+  }
+
+  @Override
+  public void report(Offence offence) {
+    Culprits.sample(offence);
+  }
+
+  /** A tool has attached. */
+  @Override
+  public String get() {
+    return ToolSession.open();
+  }
+}

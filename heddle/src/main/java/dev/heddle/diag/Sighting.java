@@ -1,0 +1,79 @@
+package dev.heddle.diag;
+
+import dev.heddle.internal.jdk.ThreadInspection;
+import dev.heddle.internal.sched.Observation;
+import dev.heddle.internal.sched.WaitReason;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One look at one thread, which needs nothing of that thread or of its scheduler.
+ *
+ * @param timed whether its wait will end unaided
+ * @param pinned whether it waits without giving up its worker
+ * @param timedWaitNanos how long it has been in a timed wait, or 0
+ */
+record Sighting(
+    Thread thread,
+    Activity activity,
+    @Nullable Object blocker,
+    Stack stack,
+    boolean timed,
+    boolean pinned,
+    long timedWaitNanos) {
+  private static final int ATTEMPTS = 3;
+
+  static boolean isGoroutine(Thread thread) {
+    return thread.isVirtual() && Observation.isHeddle(ThreadInspection.schedulerOf(thread));
+  }
+
+  /** Looks at {@code thread}, and returns null if it has ended. */
+  static @Nullable Sighting of(Thread thread) {
+    for (int attempt = 1; ; attempt++) {
+      Thread.State state = thread.getState();
+      Object blocker = LockSupport.getBlocker(thread);
+      Thread carrier = ThreadInspection.carrierOf(thread);
+      Stack stack = Stack.of(thread.getStackTrace());
+      if (!thread.isAlive()) {
+        return null;
+      }
+      boolean steady = state == thread.getState() && blocker == LockSupport.getBlocker(thread);
+      if (steady && state != Thread.State.RUNNABLE) {
+        return waiting(thread, state, blocker, stack, carrier != null);
+      } else if (steady || attempt == ATTEMPTS) {
+        return new Sighting(thread, activityOn(carrier), null, stack, false, false, 0);
+      }
+    }
+  }
+
+  /** The activity of a runnable goroutine that is on {@code carrier}, or on none. */
+  static Activity activityOn(@Nullable Thread carrier) {
+    if (carrier == null) {
+      return Activity.RUNNABLE;
+    }
+    ThreadInfo info = ManagementFactory.getThreadMXBean().getThreadInfo(carrier.threadId());
+    return info != null && info.isInNative() ? Activity.NATIVE_CALL : Activity.RUNNING;
+  }
+
+  private static Sighting waiting(
+      Thread thread, Thread.State state, @Nullable Object blocker, Stack stack, boolean pinned) {
+    Activity activity = Activity.ofWait(state, blocker, stack);
+    boolean timed = state == Thread.State.TIMED_WAITING;
+    long waited = 0;
+    if (timed && thread.isVirtual() && !pinned) {
+      TimeUnit unit =
+          activity == Activity.MONITOR_WAIT ? TimeUnit.MILLISECONDS : TimeUnit.NANOSECONDS;
+      waited = ThreadInspection.timedWaitNanos(thread, unit);
+    }
+    timed |= blocker instanceof WaitReason reason && reason.isTimed();
+    return new Sighting(thread, activity, blocker, stack, timed, pinned, waited);
+  }
+
+  /** Whether this is a thread that the JDK or Heddle keeps for its own use. */
+  boolean isRuntimes() {
+    return activity == Activity.IDLE_IN_POOL || stack.isIn("sun.nio.ch.Poller", "subPollerLoop");
+  }
+}

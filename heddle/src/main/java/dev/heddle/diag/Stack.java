@@ -1,0 +1,98 @@
+package dev.heddle.diag;
+
+import dev.heddle.internal.sched.Preemption;
+import java.util.List;
+import java.util.Set;
+
+/** A thread's frames, innermost first. */
+record Stack(List<StackTraceElement> frames) {
+  private static final Set<String> API_PACKAGES =
+      Set.of("dev.heddle", "dev.heddle.net", "dev.heddle.diag");
+
+  /** Leaves out a preemption check and what it called, so that the stack ends where that stood. */
+  static Stack of(StackTraceElement[] trace) {
+    List<StackTraceElement> frames = List.of(trace);
+    int start = 0;
+    for (int index = 0; index < trace.length && isRuntime(trace[index]); index++) {
+      if (trace[index].getClassName().equals(Preemption.class.getName())) {
+        start = index + 1;
+      } else if (start > 0 && start == index && trace[index].getClassName().contains("Heddle")) {
+        start++; // The agent's bridge.
+      }
+    }
+    return new Stack(frames.subList(start, trace.length));
+  }
+
+  /** Whether a frame belongs to the JDK or to Heddle, and so not to the program. */
+  private static boolean isRuntime(StackTraceElement frame) {
+    String type = frame.getClassName();
+    String module = frame.getModuleName();
+    return (module != null && (module.startsWith("java.") || module.startsWith("jdk.")))
+        || type.startsWith("dev.heddle.internal.")
+        || API_PACKAGES.contains(type.substring(0, Math.max(type.lastIndexOf('.'), 0)));
+  }
+
+  /** The position of the program's innermost frame, or 0 if it has none. */
+  private int blamedIndex() {
+    for (int index = 0; index < frames.size(); index++) {
+      if (!isRuntime(frames.get(index))) {
+        return index;
+      }
+    }
+    return 0;
+  }
+
+  /** The method that answers for this stack: the program's innermost. It is not escaped. */
+  String blamedMethod() {
+    return frames.isEmpty() ? "(not started)" : method(frames.get(blamedIndex()));
+  }
+
+  boolean isIn(String type, String method) {
+    for (StackTraceElement frame : frames) {
+      if (frame.getMethodName().equals(method) && frame.getClassName().equals(type)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Each frame as in a stack trace, without loaders and modules. They are not escaped. */
+  List<String> lines() {
+    return frames.stream().map(Stack::line).toList();
+  }
+
+  /** Prints every frame. */
+  void printAll(StringBuilder out) {
+    print(out, 0, frames.size());
+  }
+
+  /** Prints what the program called, and from there up to {@code most} frames of its own. */
+  void printGist(StringBuilder out, int most) {
+    int blamed = blamedIndex();
+    int end = frames.size();
+    while (end > blamed && isRuntime(frames.get(end - 1))) {
+      end--;
+    }
+    end = end == blamed ? frames.size() : end;
+    print(out, Math.max(blamed - 1, 0), Math.min(end, blamed + most));
+    if (end > blamed + most) {
+      out.append("    ... ").append(end - blamed - most).append(" more\n");
+    }
+  }
+
+  private void print(StringBuilder out, int from, int to) {
+    for (StackTraceElement frame : frames.subList(from, to)) {
+      out.append("    at ").append(Text.escape(line(frame))).append('\n');
+    }
+  }
+
+  private static String method(StackTraceElement frame) {
+    return frame.getClassName() + "." + frame.getMethodName();
+  }
+
+  private static String line(StackTraceElement frame) {
+    String file = frame.getFileName() == null ? "Unknown Source" : frame.getFileName();
+    String place = frame.getLineNumber() < 0 ? file : file + ":" + frame.getLineNumber();
+    return method(frame) + "(" + (frame.isNativeMethod() ? "Native Method" : place) + ")";
+  }
+}

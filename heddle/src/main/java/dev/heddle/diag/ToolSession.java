@@ -1,0 +1,125 @@
+package dev.heddle.diag;
+
+import dev.heddle.internal.jdk.JdkTools;
+import dev.heddle.internal.sched.SchedulerCore;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Serves one run of {@link Tool}, on a platform thread of its own. The socket lies in a folder that
+ * only this process's user can enter, takes one connection, and is then removed.
+ */
+final class ToolSession {
+  /** Other tools read the agent properties too, and never connect. */
+  private static final long ACCEPT_MILLIS = 5_000;
+
+  private final Path socket;
+  private final ServerSocketChannel listener;
+  private Interval.@Nullable Meter meter;
+
+  private ToolSession(Path socket, ServerSocketChannel listener) {
+    this.socket = socket;
+    this.listener = listener;
+  }
+
+  /** Starts a session, and returns the value of {@link Protocol#PROPERTY}. */
+  static String open() {
+    try {
+      // Attach itself needs /tmp, and java.io.tmpdir may be too long for a socket's address.
+      Path shared =
+          Path.of(
+              Files.isDirectory(Path.of("/tmp")) ? "/tmp" : System.getProperty("java.io.tmpdir"));
+      var listener = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+      ToolSession session = null;
+      try {
+        session =
+            new ToolSession(Files.createTempDirectory(shared, ".heddle").resolve("tool"), listener);
+        listener.bind(UnixDomainSocketAddress.of(session.socket));
+        SchedulerCore.newThread("heddle-tool", session::run).start();
+        return session.socket.toString();
+      } catch (Throwable failure) {
+        listener.close();
+        if (session != null) {
+          session.removeSocket();
+        }
+        throw failure;
+      }
+    } catch (IOException | RuntimeException | OutOfMemoryError failure) {
+      return Protocol.REFUSAL + failure;
+    }
+  }
+
+  private void run() {
+    try (SocketChannel channel = accept()) {
+      if (channel != null) {
+        serve(new Protocol(channel));
+      } else if (JdkTools.hasPlatformMBeanServer()) {
+        Management.register(); // It was a JMX console, and the schedulers may all be idle.
+      }
+    } catch (IOException gone) {
+      // The tool has left.
+    }
+  }
+
+  private @Nullable SocketChannel accept() throws IOException {
+    try (listener;
+        Selector selector = Selector.open()) {
+      listener.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
+      selector.select(ACCEPT_MILLIS);
+      return listener.accept();
+    } finally {
+      removeSocket();
+    }
+  }
+
+  private void removeSocket() throws IOException {
+    Files.deleteIfExists(socket);
+    Files.deleteIfExists(socket.getParent());
+  }
+
+  private void serve(Protocol protocol) throws IOException {
+    while (true) {
+      Protocol.Message request = protocol.receive();
+      String status = Protocol.FAILED;
+      String text;
+      try {
+        text = perform(Protocol.Request.valueOf(request.head()), request.body());
+        status = Protocol.DONE;
+      } catch (IOException | IllegalStateException refused) {
+        text = String.valueOf(refused.getMessage());
+      } catch (Throwable failure) {
+        text = Text.escape(failure.toString());
+      }
+      protocol.send(status, text);
+    }
+  }
+
+  private String perform(Protocol.Request request, String argument)
+      throws IOException, InterruptedException {
+    return switch (request) {
+      case DUMP -> Diagnostics.dump();
+      case DUMP_ALL -> Diagnostics.dumpAll();
+      case DUMP_JSON -> Diagnostics.dumpJson();
+      case TOP -> {
+        if (meter != null) {
+          yield Top.screen(meter.next());
+        }
+        meter = new Interval.Meter();
+        yield "";
+      }
+      case START_TRACE -> {
+        Diagnostics.startTrace(Path.of(argument));
+        yield "tracing to " + Text.escape(argument) + "\n";
+      }
+      case STOP_TRACE -> Diagnostics.stopTrace() + "\n";
+    };
+  }
+}

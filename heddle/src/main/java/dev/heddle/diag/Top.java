@@ -1,0 +1,114 @@
+package dev.heddle.diag;
+
+import dev.heddle.Histogram;
+import dev.heddle.internal.jdk.ThreadInspection;
+import dev.heddle.internal.sched.Layout;
+import dev.heddle.internal.sched.Snapshot;
+import dev.heddle.internal.timer.Clock;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
+import java.util.List;
+
+/** Writes one screen of {@code heddle top}. It reads no stack but those of a few long runs. */
+final class Top {
+  private static final int SCHEDULERS = 3;
+  private static final int QUEUES = 16;
+  private static final int ROWS = 5;
+  private static final long LONG_RUN_NANOS = 10_000_000;
+
+  private Top() {}
+
+  static String screen(List<Interval> intervals) {
+    var out = new StringBuilder();
+    out.append(
+        Text.format(
+            "Heddle top of process %d at %s\n",
+            ProcessHandle.current().pid(), Instant.now().truncatedTo(ChronoUnit.SECONDS)));
+    intervals.stream()
+        .sorted(
+            Comparator.comparingLong(interval -> -interval.layout().totals().queuedGoroutines()))
+        .limit(SCHEDULERS)
+        .forEach(interval -> scheduler(interval, out));
+    if (intervals.size() > SCHEDULERS) {
+      out.append("... and ")
+          .append(Text.count(intervals.size() - SCHEDULERS, "more scheduler"))
+          .append('\n');
+    }
+    long now = Clock.now();
+    list("Longest on a worker now", longRuns(intervals), out);
+    list(
+        "Culprits",
+        Culprits.worstFirst().stream()
+            .limit(ROWS)
+            .map(culprit -> culprit.headline() + ", " + Text.time(now - culprit.seenAt()) + " ago")
+            .toList(),
+        out);
+    return out.toString();
+  }
+
+  private static void scheduler(Interval interval, StringBuilder out) {
+    Layout layout = interval.layout();
+    Snapshot now = layout.totals();
+    Histogram delay = interval.delay();
+    out.append(
+        Text.format(
+            "\nScheduler %s: %d of %d Ps busy, %s, %s, %s\n",
+            layout.name(),
+            now.procs() - now.idleProcs(),
+            now.procs(),
+            Text.count(now.threads(), "worker"),
+            Text.count(now.descriptors(), "socket"),
+            Text.count(now.timers(), "timer")));
+    out.append(
+        Text.format(
+            "  run queues  global %,d  preempted %,d  local %s\n",
+            layout.globalQueue(), layout.longQueue(), interval.localQueues(QUEUES)));
+    out.append("  delay       ");
+    out.append(
+        delay.count() == 0
+            ? "nothing was scheduled\n"
+            : Text.format(
+                "p50 <= %s  p99 <= %s  max <= %s\n",
+                Text.time(delay.quantile(0.5)),
+                Text.time(delay.quantile(0.99)),
+                Text.time(delay.quantile(1))));
+    out.append(
+        Text.format(
+            "  per second  runs %,d  steals %,d  polls %,d  preemptions %,d  hand-offs %,d\n",
+            interval.perSecond(Snapshot::dispatches),
+            interval.perSecond(Snapshot::steals),
+            interval.perSecond(Snapshot::polls),
+            interval.perSecond(Snapshot::preemptions),
+            interval.perSecond(Snapshot::handOffs)));
+  }
+
+  private static List<String> longRuns(List<Interval> intervals) {
+    return intervals.stream()
+        .flatMap(interval -> interval.layout().workers().stream())
+        .filter(worker -> worker.runNanos() >= LONG_RUN_NANOS)
+        .sorted(Comparator.comparingLong(worker -> -worker.runNanos()))
+        .limit(ROWS)
+        .<String>mapMulti(
+            (worker, lines) -> {
+              Thread goroutine = Dump.goroutineOn(worker);
+              StackTraceElement[] frames =
+                  goroutine == null ? null : ThreadInspection.mountedStack(goroutine);
+              if (goroutine != null && frames != null) {
+                lines.accept(
+                    Text.format(
+                        "%s: %s for %s, %s",
+                        Text.escape(Stack.of(frames).blamedMethod()),
+                        Dump.stateOf(worker),
+                        Text.time(worker.runNanos()),
+                        Text.label(goroutine)));
+              }
+            })
+        .toList();
+  }
+
+  private static void list(String title, List<String> lines, StringBuilder out) {
+    out.append('\n').append(title).append(lines.isEmpty() ? ": none\n" : "\n");
+    lines.forEach(line -> out.append("  ").append(line).append('\n'));
+  }
+}

@@ -1,0 +1,263 @@
+package dev.heddle.diag;
+
+import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.sched.EventSink;
+import dev.heddle.internal.sched.Events;
+import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.Warnings;
+import dev.heddle.internal.sched.Worker;
+import java.io.IOException;
+import java.lang.invoke.MethodHandles;
+import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One trace. Workers add to logs of their own and never wait; a writer thread empties the logs into
+ * the file. When the writer falls behind, events are dropped and counted.
+ *
+ * <p>It is <i>recording</i>, then <i>closed</i> by its writer, for a request, the JVM's exit, the
+ * size limit or a failure, and then <i>over</i>. Only then can another start.
+ */
+final class Trace implements EventSink {
+  private static final int MOST_UNWRITTEN_EVENTS = 1 << 19;
+  private static final long WRITE_PERIOD_NANOS = 20_000_000;
+
+  /** How long a caller, or the JVM's exit, waits for a disk that does not answer. */
+  private static final long STOP_SECONDS = 10;
+
+  private static final AtomicReference<@Nullable Trace> LATEST = new AtomicReference<>();
+
+  private final String shownPath;
+  private final AtomicInteger freePieces =
+      new AtomicInteger(MOST_UNWRITTEN_EVENTS / TraceLog.PIECE);
+  private final Thread exitHook = SchedulerCore.newThread("heddle-trace-exit", this::stopAtExit);
+
+  /** Completed once the trace is over, with a sentence about it or with its failure. */
+  private final CompletableFuture<String> outcome = new CompletableFuture<>();
+
+  private final SpinLock roster = new SpinLock();
+
+  // Guarded by the roster's lock.
+  private @Nullable TraceLog newest;
+  private boolean closed;
+
+  /** Set by anyone. The writer reads it each period. */
+  private volatile boolean stopRequested;
+
+  private Trace(Path path) {
+    this.shownPath = Text.escape(path.toString());
+  }
+
+  /** Starts tracing every scheduler into {@code path}, which is replaced. */
+  static void start(Path path, long limit) throws IOException {
+    var trace = new Trace(path);
+    Trace previous = LATEST.get();
+    if ((previous != null && !previous.outcome.isDone())
+        || !LATEST.compareAndSet(previous, trace)) {
+      throw new IllegalStateException("a trace is already being written to " + latest().shownPath);
+    }
+    try {
+      trace.begin(path, limit);
+    } catch (Throwable failure) {
+      IOException reported = trace.describe(failure);
+      trace.fail(reported);
+      throw reported;
+    }
+  }
+
+  /** Ends the latest trace, unless it is over already, and returns a sentence about it. */
+  static String stop() throws IOException, InterruptedException {
+    return latest().awaitEnd();
+  }
+
+  private static Trace latest() {
+    Trace trace = LATEST.get();
+    if (trace == null) {
+      throw new IllegalStateException("no trace has been started");
+    }
+    return trace;
+  }
+
+  private void begin(Path path, long limit) throws IOException {
+    try {
+      MethodHandles.lookup().ensureInitialized(TraceLog.class);
+      MethodHandles.lookup().ensureInitialized(TraceLog.Entry.class);
+      MethodHandles.lookup().ensureInitialized(TraceLog.Batch.class);
+    } catch (IllegalAccessException impossible) {
+      throw new LinkageError("a class of the tracer is out of its reach", impossible);
+    }
+    Runtime.getRuntime().addShutdownHook(exitHook);
+    var file = new TraceFile(path, limit);
+    boolean started = false;
+    try {
+      Events.connect(this);
+      SchedulerCore.newThread("heddle-trace-writer", () -> runWriter(file)).start();
+      started = true;
+    } finally {
+      if (!started) {
+        close();
+        file.close();
+      }
+    }
+  }
+
+  private String awaitEnd() throws IOException, InterruptedException {
+    stopRequested = true;
+    try {
+      return outcome.get(STOP_SECONDS, TimeUnit.SECONDS);
+    } catch (ExecutionException failed) {
+      Throwable cause = failed.getCause();
+      throw new IOException(cause == null ? null : cause.getMessage(), failed);
+    } catch (TimeoutException late) {
+      throw new IOException("writing the trace to " + shownPath + " is stalled", late);
+    }
+  }
+
+  private void stopAtExit() {
+    try {
+      awaitEnd();
+    } catch (IOException | InterruptedException failure) {
+      if (!outcome.isDone()) { // Otherwise it has been reported.
+        Warnings.print("the trace in " + shownPath + " may be cut short");
+      }
+    }
+  }
+
+  @Override
+  public void switched(Worker worker) {
+    TraceLog log = logOf(worker);
+    if (log != null) {
+      log.cut();
+    }
+  }
+
+  @Override
+  public void marked(Worker worker, Mark mark) {
+    TraceLog log = logOf(worker);
+    if (log != null) {
+      log.mark(mark);
+    }
+  }
+
+  private @Nullable TraceLog logOf(Worker worker) {
+    return worker.sinkState instanceof TraceLog log && log.trace == this ? log : enrol(worker);
+  }
+
+  private @Nullable TraceLog enrol(Worker worker) {
+    roster.lock();
+    try {
+      if (closed) {
+        return null;
+      } else if (worker.sinkState instanceof TraceLog log && log.trace == this) {
+        return log;
+      }
+      var log = new TraceLog(this, worker, freePieces);
+      log.older = newest;
+      newest = log;
+      worker.sinkState = log;
+      return log;
+    } catch (OutOfMemoryError full) {
+      return null;
+    } finally {
+      roster.locked = false;
+    }
+  }
+
+  private @Nullable TraceLog newestLog() {
+    roster.lock();
+    TraceLog log = newest;
+    roster.locked = false;
+    return log;
+  }
+
+  /** Stops recording, and ends the spans in progress. */
+  private void close() {
+    Events.disconnect();
+    roster.lock();
+    closed = true;
+    roster.locked = false;
+    for (TraceLog log = newestLog(); log != null; log = log.older) {
+      log.close();
+    }
+  }
+
+  private void runWriter(TraceFile file) {
+    try (file) {
+      var format = new TraceFormat(file);
+      try {
+        while (!stopRequested && file.isAccepting()) {
+          long due = System.nanoTime() + WRITE_PERIOD_NANOS;
+          writeLogs(file, format);
+          Thread.interrupted(); // A stray interrupt would turn the wait into a spin.
+          LockSupport.parkNanos(this, due - System.nanoTime());
+        }
+      } finally {
+        close();
+      }
+      writeLogs(file, format);
+      file.end();
+    } catch (Throwable failure) {
+      IOException reported = describe(failure);
+      Warnings.print(reported.getMessage() + "; tracing has stopped");
+      fail(reported);
+      return;
+    }
+    String summary =
+        Text.format(
+            "%s written to %s, %,d dropped",
+            Text.count(file.written(), "event"), shownPath, file.dropped());
+    if (!file.isAccepting()) {
+      summary += "; the trace ended at its size limit (heddle.traceLimit)";
+      Warnings.print(summary);
+    }
+    withdrawExitHook();
+    outcome.complete(summary);
+  }
+
+  private void writeLogs(TraceFile file, TraceFormat format) {
+    TraceLog newer = null;
+    for (TraceLog log = newestLog(); log != null; log = log.older) {
+      boolean retired = !log.worker.isAlive();
+      TraceLog.Batch batch = log.drain();
+      file.countDropped(batch.dropped());
+      if (batch.first() != null) {
+        format.write(log.worker, batch.first());
+      }
+      freePieces.addAndGet(batch.pieces());
+      if (retired && newer != null) {
+        newer.older = log.older;
+      } else {
+        newer = log;
+      }
+    }
+    format.forgetNames();
+    file.flush();
+  }
+
+  private IOException describe(Throwable cause) {
+    String reason = cause instanceof IOException ? cause.getMessage() : cause.toString();
+    return new IOException(
+        "cannot write the trace to " + shownPath + ": " + Text.escape(String.valueOf(reason)),
+        cause);
+  }
+
+  private void fail(IOException failure) {
+    withdrawExitHook();
+    outcome.completeExceptionally(failure);
+  }
+
+  private void withdrawExitHook() {
+    try {
+      Runtime.getRuntime().removeShutdownHook(exitHook);
+    } catch (IllegalStateException exiting) {
+      // The hook is running, and waits for the outcome.
+    }
+  }
+}

@@ -1,0 +1,157 @@
+package dev.heddle.diag;
+
+import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.sched.EventSink.Mark;
+import dev.heddle.internal.sched.Worker;
+import dev.heddle.internal.timer.Clock;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One worker's unwritten events, and the span that it is in. All of it is guarded by the lock,
+ * which only a hand-off or the writer ever contends.
+ *
+ * <p>Invariant: spans on one processor never overlap. The clock and the worker's processor are read
+ * under the lock, and whoever takes a processor comes here before passing it on.
+ */
+final class TraceLog extends SpinLock {
+  /** Room for events is taken from what all logs share in pieces of this size. */
+  static final int PIECE = 64;
+
+  /** A span of a task, or a mark. */
+  static final class Entry {
+    final Object what;
+
+    /** The processor's index, or -1 for the worker's own track. */
+    final int processor;
+
+    final long start;
+    final long end;
+    @Nullable Entry next;
+
+    Entry(Object what, int processor, long start, long end) {
+      this.what = what;
+      this.processor = processor;
+      this.start = start;
+      this.end = end;
+    }
+  }
+
+  /** What a log held: a chain of entries, the pieces that they took, and how many found no room. */
+  record Batch(@Nullable Entry first, int pieces, long dropped) {}
+
+  final Worker worker;
+  final Trace trace;
+
+  /**
+   * The next log of the trace. Set under the trace's roster lock, and from then on the writer's.
+   */
+  @Nullable TraceLog older;
+
+  private final AtomicInteger freePieces;
+  private @Nullable Entry first;
+  private @Nullable Entry last;
+  private int pieces;
+  private int room;
+  private long dropped;
+  private boolean closed;
+
+  private @Nullable Runnable openTask;
+  private int openProcessor;
+  private long openedAt;
+
+  TraceLog(Trace trace, Worker worker, AtomicInteger freePieces) {
+    this.trace = trace;
+    this.worker = worker;
+    this.freePieces = freePieces;
+  }
+
+  /** Ends the open span, and opens another if the worker is in a task. */
+  void cut() {
+    lock();
+    try {
+      Runnable task = closed ? null : worker.task();
+      int processor = worker.heldIndex();
+      Runnable ended = openTask;
+      if (task != ended || processor != openProcessor) {
+        long now = Clock.now();
+        if (ended != null) {
+          append(ended, openProcessor, openedAt, now);
+        }
+        openTask = task;
+        openProcessor = processor;
+        openedAt = now;
+      }
+    } finally {
+      locked = false;
+    }
+  }
+
+  void mark(Mark mark) {
+    lock();
+    try {
+      if (!closed) {
+        long now = Clock.now();
+        append(mark, openTask != null ? openProcessor : worker.heldIndex(), now, now);
+      }
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Ends the open span, and records nothing more. */
+  void close() {
+    lock();
+    closed = true;
+    locked = false;
+    cut();
+  }
+
+  private void append(Object what, int processor, long start, long end) {
+    dropped++;
+    if (room == 0 && !takePiece()) {
+      return;
+    }
+    Entry entry;
+    try {
+      entry = new Entry(what, processor, start, end);
+    } catch (OutOfMemoryError full) {
+      return;
+    }
+    dropped--;
+    room--;
+    if (last == null) {
+      first = entry;
+    } else {
+      last.next = entry;
+    }
+    last = entry;
+  }
+
+  private boolean takePiece() {
+    for (int free; (free = freePieces.get()) > 0; ) {
+      if (freePieces.compareAndSet(free, free - 1)) {
+        pieces++;
+        room = PIECE;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Empties the log. The caller gives the pieces back once it has written their entries. */
+  Batch drain() {
+    lock();
+    try {
+      var batch = new Batch(first, pieces, dropped);
+      first = null;
+      last = null;
+      pieces = 0;
+      room = 0;
+      dropped = 0;
+      return batch;
+    } finally {
+      locked = false;
+    }
+  }
+}

@@ -1,0 +1,5 @@
+/** Shows what the runtime is doing: dumps, culprits, traces, JMX and a check for leaks. */
+@NullMarked
+package dev.heddle.diag;
+
+import org.jspecify.annotations.NullMarked;

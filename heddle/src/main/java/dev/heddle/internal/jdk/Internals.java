@@ -1,0 +1,42 @@
+package dev.heddle.internal.jdk;
+
+import static java.lang.invoke.MethodType.methodType;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+
+/** Reaches into further packages of the JDK, which {@code java.lang} being open allows. */
+final class Internals {
+  private Internals() {}
+
+  /** A lookup with private access to {@code type}, whose package it first opens to Heddle. */
+  static MethodHandles.Lookup lookupIn(Class<?> type) {
+    try {
+      MethodHandles.privateLookupIn(Module.class, MethodHandles.lookup())
+          .findVirtual(
+              Module.class, "implAddOpens", methodType(void.class, String.class, Module.class))
+          .invoke(type.getModule(), type.getPackageName(), Internals.class.getModule());
+      return MethodHandles.privateLookupIn(type, MethodHandles.lookup());
+    } catch (Throwable failure) {
+      throw JdkThreads.rethrow(failure);
+    }
+  }
+
+  /** A class of the boot loader, not initialised. */
+  static Class<?> type(String name) {
+    try {
+      return Class.forName(name, false, null);
+    } catch (ClassNotFoundException missing) {
+      throw JdkThreads.unsupported(missing);
+    }
+  }
+
+  /** A field of {@code type}, static or not. */
+  static VarHandle field(Class<?> type, String name) {
+    try {
+      return lookupIn(type).unreflectVarHandle(type.getDeclaredField(name));
+    } catch (ReflectiveOperationException missing) {
+      throw JdkThreads.unsupported(missing);
+    }
+  }
+}

@@ -1,0 +1,164 @@
+package dev.heddle.internal.sched;
+
+import dev.heddle.internal.timer.Clock;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLongArray;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the diagnostics see of the schedulers: which of them live, and a rate-limited sample of
+ * {@link Offence}s. One thread loads the {@link Observer} and does for it everything that sysmon
+ * and the workers must not. Sysmon starts that thread, off the program's path, and it wakes only
+ * when a scheduler calls.
+ */
+public final class Observation implements Runnable {
+  private static final String OBSERVER = "dev.heddle.diag.RuntimeObserver";
+
+  // The rate limit on each kind of offence.
+  private static final long SAMPLE_NANOS = 50_000_000;
+  private static final int BURST = 16;
+
+  /** A scheduler is here once for each of its sysmon threads, so until it is closed and drained. */
+  private static final Queue<SchedulerCore> LIVE = new ConcurrentLinkedQueue<>();
+
+  /** By kind, the time up to which the allowance of samples is spent. Written by any offender. */
+  private static final AtomicLongArray SPENT_UNTIL =
+      new AtomicLongArray(Offence.Kind.values().length);
+
+  /** Filled in turn by anyone, over whatever is still there; emptied by the thread. */
+  private static final AtomicReferenceArray<@Nullable Offence> INBOX =
+      new AtomicReferenceArray<>(64);
+
+  private static final AtomicInteger NEXT_SLOT = new AtomicInteger();
+  private static final AtomicBoolean CONFIGURED = new AtomicBoolean();
+  private static final AtomicBoolean STARTED = new AtomicBoolean();
+
+  /** Set by any sysmon, cleared by the thread. */
+  private static final AtomicBoolean SECOND_PASSED = new AtomicBoolean();
+
+  /** Written by the thread, before it first looks at the inbox. */
+  private static volatile @Nullable Thread thread;
+
+  private Observation() {}
+
+  /** The schedulers that are open or still have a worker, oldest first. */
+  public static List<SchedulerCore> schedulers() {
+    return List.copyOf(new LinkedHashSet<>(LIVE));
+  }
+
+  /** Whether a virtual thread with this scheduler is a goroutine. */
+  public static boolean isHeddle(Executor scheduler) {
+    return scheduler instanceof ForkJoinFacade;
+  }
+
+  static void enter(SchedulerCore core) {
+    LIVE.add(core);
+  }
+
+  static void leave(SchedulerCore core) {
+    LIVE.remove(core);
+  }
+
+  /** Honours the settings of the diagnostics, once. Without any, it loads nothing. */
+  static void configure() {
+    var settings = new SystemProperties(System.getProperties());
+    if (!CONFIGURED.get() && settings.asksForDiagnostics() && !CONFIGURED.getAndSet(true)) {
+      loadObserver().configure(settings);
+    }
+  }
+
+  /** Called by each sysmon on its first tick, and then once a second while it ticks. */
+  static void heartbeat() {
+    SECOND_PASSED.set(true);
+    if (STARTED.getAndSet(true)) {
+      LockSupport.unpark(thread);
+      return;
+    }
+    try {
+      SchedulerCore.newThread("heddle-observer", new Observation()).start();
+    } catch (OutOfMemoryError refused) {
+      STARTED.set(false);
+    }
+  }
+
+  /**
+   * Reports the worker's run at {@code progress}, unless the rate limit forbids. A preempted
+   * goroutine calls this itself, since nobody else can see where it is about to yield.
+   */
+  @SuppressWarnings("EnumOrdinal") // It indexes an array that is sized by the enum.
+  static void report(Offence.Kind kind, Worker worker, long progress, long since) {
+    try {
+      long now = Clock.now();
+      Runnable task = worker.current;
+      if (task != null && trySpend(kind.ordinal(), now)) {
+        Throwable place = kind == Offence.Kind.PREEMPTED ? new Throwable() : null;
+        INBOX.set(
+            Math.floorMod(NEXT_SLOT.getAndIncrement(), INBOX.length()),
+            new Offence(kind, worker, progress, task, now - since, place));
+        LockSupport.unpark(thread);
+      }
+    } catch (VirtualMachineError outOfStackOrMemory) {
+      // The sample is lost, and the goroutine none the worse.
+    }
+  }
+
+  private static boolean trySpend(int kind, long now) {
+    long horizon = now + BURST * SAMPLE_NANOS;
+    long spent = SPENT_UNTIL.get(kind);
+    return spent < horizon
+        && SPENT_UNTIL.compareAndSet(kind, spent, Math.max(spent, now) + SAMPLE_NANOS);
+  }
+
+  @Override
+  public void run() {
+    thread = Thread.currentThread();
+    Observer observer = null;
+    while (true) {
+      try {
+        observer = observer != null ? observer : loadObserver();
+        while (serve(observer)) {
+          // The observer may have parked meanwhile, and so used up a wake-up.
+        }
+      } catch (Throwable failure) {
+        Warnings.survive(failure);
+      }
+      Thread.interrupted(); // A stray interrupt would turn the wait into a spin.
+      LockSupport.park(this);
+    }
+  }
+
+  /** Returns whether there was anything to do. */
+  private static boolean serve(Observer observer) {
+    boolean served = false;
+    for (int slot = 0; slot < INBOX.length(); slot++) {
+      Offence offence = INBOX.getAndSet(slot, null);
+      if (offence != null) {
+        observer.report(offence);
+        served = true;
+      }
+    }
+    if (SECOND_PASSED.getAndSet(false)) {
+      observer.lookAround();
+      served = true;
+    }
+    return served;
+  }
+
+  private static Observer loadObserver() {
+    try {
+      var constructor = Class.forName(OBSERVER).asSubclass(Observer.class).getDeclaredConstructor();
+      constructor.setAccessible(true);
+      return constructor.newInstance();
+    } catch (ReflectiveOperationException missing) {
+      throw new LinkageError("Heddle's jar lacks " + OBSERVER, missing);
+    }
+  }
+}
