@@ -13,6 +13,8 @@
 
   <properties>
     <maven.install.skip>true</maven.install.skip>
+    <netty.version>4.2.21.Final</netty.version>
+    <netty.classifier>linux-x86_64</netty.classifier>
   </properties>
 
   <dependencies>
@@ -21,7 +23,32 @@
       <artifactId>heddle</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-handler</artifactId>
+      <version>${netty.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-native-epoll</artifactId>
+      <version>${netty.version}</version>
+      <classifier>${netty.classifier}</classifier>
+    </dependency>
   </dependencies>
+
+  <profiles>
+    <profile>
+      <id>arm</id>
+      <activation>
+        <os>
+          <arch>aarch64</arch>
+        </os>
+      </activation>
+      <properties>
+        <netty.classifier>linux-aarch_64</netty.classifier>
+      </properties>
+    </profile>
+  </profiles>
 
   <build>
     <plugins>

@@ -1,5 +1,7 @@
 package dev.heddle.benchmarks;
 
+import dev.heddle.benchmarks.net.ServersSuite;
+import dev.heddle.benchmarks.net.TcpSuite;
 import dev.heddle.benchmarks.scheduler.SchedulerSuite;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -11,6 +13,8 @@ public final class Main {
   private static Map<String, Suite> suites() {
     var suites = new LinkedHashMap<String, Suite>();
     suites.put("scheduler", new SchedulerSuite());
+    suites.put("tcp", new TcpSuite());
+    suites.put("servers", new ServersSuite());
     return suites;
   }
 

@@ -1,0 +1,145 @@
+// The loads that wrk cannot make: load KIND ADDRESS COUNT SECONDS. Each stops by itself.
+package main
+
+import (
+	"crypto/tls"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+)
+
+const replyLength = len("HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
+
+var request = []byte("GET / HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n")
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func main() {
+	kind, address := os.Args[1], os.Args[2]
+	count := must(strconv.Atoi(os.Args[3]))
+	duration := time.Duration(must(strconv.Atoi(os.Args[4]))) * time.Second
+	if kind == "rate" {
+		rate(address, count, duration)
+		return
+	}
+	go map[string]func(string, int){
+		"idle": idle, "broadcast": broadcast, "udp": udp, "handshake": handshake,
+	}[kind](address, count)
+	time.Sleep(duration)
+}
+
+var held []net.Conn
+
+// Opens connections that make one request each, says so, and holds them.
+func idle(address string, count int) {
+	for reply := make([]byte, replyLength); len(held) < count; {
+		conn := must(net.Dial("tcp", address))
+		must(conn.Write(request))
+		must(io.ReadFull(conn, reply))
+		held = append(held, conn)
+	}
+	fmt.Println("held")
+}
+
+// Asks for the next broadcast once every connection has had the last.
+func broadcast(address string, count int) {
+	for len(held) < count {
+		held = append(held, must(net.Dial("tcp", address)))
+	}
+	for reply := make([]byte, replyLength); ; must(held[0].Write(request)) {
+		for _, conn := range held {
+			must(io.ReadFull(conn, reply))
+		}
+	}
+}
+
+// Keeps eight datagrams of 64 bytes in flight from each socket.
+func udp(address string, sockets int) {
+	for range sockets {
+		go func() {
+			conn := must(net.Dial("udp", address))
+			datagram := make([]byte, 64)
+			for range 8 {
+				must(conn.Write(datagram))
+			}
+			for {
+				must(conn.Read(datagram))
+				must(conn.Write(datagram))
+			}
+		}()
+	}
+}
+
+// Full TLS 1.3 handshakes with X25519, one request each. The server's key is a throwaway.
+func handshake(address string, clients int) {
+	config := &tls.Config{InsecureSkipVerify: true, CurvePreferences: []tls.CurveID{tls.X25519}}
+	for range clients {
+		go func() {
+			for {
+				conn := must(tls.Dial("tcp", address, config))
+				must(conn.Write(request))
+				must(io.Copy(io.Discard, conn))
+				conn.Close()
+			}
+		}()
+	}
+}
+
+// Sends on schedule over 256 connections, whatever the server does, and times each reply from when
+// its request was due. It spins, to be precise. Prints the median and p99 of the last two seconds.
+func rate(address string, perSecond int, duration time.Duration) {
+	type flight struct {
+		socket, missing int
+		due             time.Duration
+	}
+	var sockets []int
+	for len(sockets) < 256 {
+		file := must(must(net.Dial("tcp", address)).(*net.TCPConn).File())
+		defer file.Close()
+		sockets = append(sockets, int(file.Fd()))
+		syscall.SetNonblock(sockets[len(sockets)-1], true)
+	}
+	var flights []flight
+	latencies := make([]time.Duration, 0, 2*perSecond)
+	reply := make([]byte, replyLength)
+	interval := time.Second / time.Duration(perSecond)
+	start := time.Now()
+	for due := time.Duration(0); due < duration || len(flights) > 0; {
+		if time.Since(start) > 2*duration {
+			panic("the server cannot keep up")
+		}
+		if due < duration && due <= time.Since(start) && len(sockets) > 0 {
+			must(syscall.Write(sockets[0], request))
+			flights = append(flights, flight{sockets[0], replyLength, due})
+			sockets = sockets[1:]
+			due += interval
+		}
+		if len(flights) == 0 {
+			continue
+		}
+		oldest := flights[0]
+		flights = flights[1:]
+		length, _ := syscall.Read(oldest.socket, reply)
+		if oldest.missing -= max(length, 0); oldest.missing > 0 {
+			flights = append(flights, oldest)
+			continue
+		}
+		sockets = append(sockets, oldest.socket)
+		if oldest.due >= duration-2*time.Second {
+			latencies = append(latencies, time.Since(start)-oldest.due)
+		}
+	}
+	slices.Sort(latencies)
+	micros := func(percent int) float64 { return latencies[len(latencies)*percent/100].Seconds() * 1e6 }
+	fmt.Println(micros(50), micros(99))
+}

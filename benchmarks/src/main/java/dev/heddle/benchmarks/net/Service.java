@@ -1,0 +1,127 @@
+package dev.heddle.benchmarks.net;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import javax.management.JMException;
+import javax.management.ObjectName;
+import javax.net.ssl.KeyManagerFactory;
+import javax.net.ssl.SSLContext;
+
+/**
+ * What every server under measurement does, from the arguments {@code MODE SIZE plain|tls}. A
+ * request is HTTP headers and {@code SIZE} bytes, and so is its reply. {@code go/server.go} is the
+ * same in Go.
+ */
+final class Service {
+  enum Mode {
+    /** Replies to each request. */
+    KEEP,
+    /** Replies once and closes. */
+    CLOSE,
+    /** Replies from a file, to requests that have no body. */
+    FILE,
+    /** Greets each connection with a reply, and sends the reply to each request to all. */
+    BROADCAST,
+    /** Echoes datagrams. */
+    UDP
+  }
+
+  /** The kinds of native memory that can grow with the number of connections. */
+  private static final Pattern NATIVE_MEMORY =
+      Pattern.compile(
+          "(?:Other|Internal|Thread|Object Monitors) \\(reserved=\\d+, committed=(\\d+)");
+
+  final Mode mode;
+  final int requestBody;
+  final boolean tls;
+  final byte[] reply;
+  final LongAdder replies = new LongAdder();
+
+  Service(String[] arguments) {
+    mode = Mode.valueOf(arguments[0].toUpperCase(Locale.ROOT));
+    int size = Integer.parseInt(arguments[1]);
+    requestBody = mode == Mode.FILE ? 0 : size;
+    tls = arguments[2].equals("tls");
+    String headers = mode == Mode.CLOSE ? "Connection: close\r\n" : "";
+    reply =
+        ("HTTP/1.1 200 OK\r\n"
+                + headers
+                + "Content-Length: "
+                + size
+                + "\r\n\r\n"
+                + "x".repeat(size))
+            .getBytes(US_ASCII);
+  }
+
+  /** The size of a connection's buffer, for servers that give each its own. */
+  int bufferSize() {
+    return requestBody == 0 ? 1024 : 64 << 10;
+  }
+
+  Path replyFile() throws IOException {
+    Path file = Files.write(Files.createTempFile("heddle", ".reply"), reply);
+    file.toFile().deleteOnExit();
+    return file;
+  }
+
+  /** A context with a new self-signed P-256 key. */
+  static SSLContext keys() throws IOException, GeneralSecurityException, InterruptedException {
+    Path file = Files.createTempFile("heddle", ".p12");
+    Files.delete(file);
+    String password = "benchmark";
+    var keytool =
+        new ProcessBuilder(System.getProperty("java.home") + "/bin/keytool", "-genkeypair");
+    keytool.command().addAll(List.of("-keyalg", "EC", "-groupname", "secp256r1", "-dname", "CN=a"));
+    keytool.command().addAll(List.of("-storepass", password, "-keystore", file.toString()));
+    keytool.start().waitFor();
+    var keys = KeyManagerFactory.getInstance("SunX509");
+    keys.init(KeyStore.getInstance(file.toFile(), password.toCharArray()), password.toCharArray());
+    Files.delete(file);
+    SSLContext context = SSLContext.getInstance("TLS");
+    context.init(keys.getKeyManagers(), null, null);
+    return context;
+  }
+
+  /** Prints the port, answers {@code replies} and {@code memory}, and exits when the input ends. */
+  void report(int port) throws IOException, JMException {
+    System.out.println(port);
+    var questions = new BufferedReader(new InputStreamReader(System.in, US_ASCII));
+    for (String question; (question = questions.readLine()) != null; ) {
+      System.out.println(question.equals("memory") ? memory() : replies.sum());
+    }
+    System.exit(0);
+  }
+
+  private static long memory() throws JMException {
+    System.gc();
+    long bytes = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    Object summary =
+        ManagementFactory.getPlatformMBeanServer()
+            .invoke(
+                new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                "vmNativeMemory",
+                new Object[] {new String[] {"summary", "scale=1"}},
+                new String[] {String[].class.getName()});
+    Matcher kinds = NATIVE_MEMORY.matcher(summary.toString());
+    if (!kinds.find()) {
+      throw new IllegalStateException("no native memory in: " + summary);
+    }
+    do {
+      bytes += Long.parseLong(kinds.group(1));
+    } while (kinds.find());
+    return bytes;
+  }
+}
