@@ -10,6 +10,7 @@
 
   <modules>
     <module>heddle</module>
+    <module>heddle-micrometer</module>
     <module>benchmarks</module>
   </modules>
 
