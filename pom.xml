@@ -11,12 +11,13 @@
   <modules>
     <module>heddle</module>
     <module>heddle-micrometer</module>
+    <module>compatibility</module>
     <module>benchmarks</module>
   </modules>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <maven.compiler.release>25</maven.compiler.release>
+    <errorprone.bridge>-g</errorprone.bridge>
     <library.flags>--add-opens java.base/java.lang=ALL-UNNAMED --enable-native-access=ALL-UNNAMED</library.flags>
     <!-- Heddle compares threads, tasks and queue nodes by identity throughout. -->
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.* -Xep:ReferenceEquality:OFF -Xep:ThreadPriorityCheck:OFF -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
@@ -35,6 +36,16 @@
         <groupId>org.assertj</groupId>
         <artifactId>assertj-core</artifactId>
         <version>3.27.7</version>
+      </dependency>
+      <dependency>
+        <groupId>com.fasterxml.jackson.core</groupId>
+        <artifactId>jackson-databind</artifactId>
+        <version>2.23.0</version>
+      </dependency>
+      <dependency>
+        <groupId>io.helidon.webserver</groupId>
+        <artifactId>helidon-webserver</artifactId>
+        <version>4.5.0</version>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -62,6 +73,9 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
+          <configuration>
+            <release>25</release>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-jar-plugin</artifactId>
@@ -135,6 +149,9 @@
           <name>!quick</name>
         </property>
       </activation>
+      <properties>
+        <errorprone.bridge>${errorprone} -Xep:NullAway:OFF</errorprone.bridge>
+      </properties>
       <build>
         <plugins>
           <plugin>

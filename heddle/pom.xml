@@ -56,6 +56,30 @@
         </configuration>
         <executions>
           <execution>
+            <!-- The one class that the agent defines inside java.base. The goal "compile" would
+                 take its output folder for the whole artifact's. -->
+            <id>bridge</id>
+            <phase>process-resources</phase>
+            <goals>
+              <goal>testCompile</goal>
+            </goals>
+            <configuration>
+              <skip>false</skip>
+              <useModulePath>false</useModulePath>
+              <release combine.self="override"/>
+              <source>25</source>
+              <target>25</target>
+              <compileSourceRoots>
+                <root>${project.basedir}/src/bridge/java</root>
+              </compileSourceRoots>
+              <outputDirectory>${project.build.outputDirectory}/META-INF/heddle</outputDirectory>
+              <compilerArgs combine.children="append">
+                <arg>--patch-module=java.base=${project.basedir}/src/bridge/java</arg>
+                <arg>${errorprone.bridge}</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+          <execution>
             <id>default-testCompile</id>
             <configuration>
               <useModulePath>false</useModulePath>
@@ -74,6 +98,10 @@
             <manifest>
               <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
             </manifest>
+            <manifestEntries>
+              <Premain-Class>dev.heddle.internal.agent.Agent</Premain-Class>
+              <Can-Retransform-Classes>true</Can-Retransform-Classes>
+            </manifestEntries>
           </archive>
         </configuration>
       </plugin>
@@ -116,6 +144,21 @@
               <goal>integration-test</goal>
               <goal>verify</goal>
             </goals>
+          </execution>
+          <execution>
+            <!-- Tests named *UnderAgent use the JDK's API alone, in a JVM that has the agent. -->
+            <id>under-agent</id>
+            <goals>
+              <goal>integration-test</goal>
+              <goal>verify</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/*UnderAgent.java</include>
+              </includes>
+              <argLine>-javaagent:${project.build.directory}/heddle.jar -Dheddle.required --enable-native-access=ALL-UNNAMED</argLine>
+              <summaryFile>${project.build.directory}/failsafe-reports/under-agent.xml</summaryFile>
+            </configuration>
           </execution>
         </executions>
       </plugin>

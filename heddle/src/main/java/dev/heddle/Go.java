@@ -12,6 +12,12 @@ import org.jspecify.annotations.Nullable;
  * and interrupts work as usual, and it does not keep the JVM alive.
  */
 public final class Go {
+  static {
+    if (Preemption.isInstalled()) {
+      Versions.requireOne();
+    }
+  }
+
   private Go() {}
 
   /**

@@ -2,6 +2,7 @@ package dev.heddle.benchmarks;
 
 import dev.heddle.benchmarks.net.ServersSuite;
 import dev.heddle.benchmarks.net.TcpSuite;
+import dev.heddle.benchmarks.agent.AgentSuite;
 import dev.heddle.benchmarks.scheduler.SchedulerSuite;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -15,6 +16,7 @@ public final class Main {
     suites.put("scheduler", new SchedulerSuite());
     suites.put("tcp", new TcpSuite());
     suites.put("servers", new ServersSuite());
+    suites.put("agent", new AgentSuite());
     return suites;
   }
 

@@ -3,6 +3,7 @@ package dev.heddle.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,7 +13,8 @@ import java.util.concurrent.TimeUnit;
 /** A way to start a separate JVM with the tests' class path. */
 public record Jvm(List<String> prefix, List<String> flags) {
   /** The packaged jar. It is current only in tests named {@code *IT}. */
-  public static final Path JAR = Path.of("target", "heddle.jar").toAbsolutePath();
+  public static final Path JAR =
+      Path.of("../heddle/target/heddle.jar").toAbsolutePath().normalize();
 
   private static final int LIMIT_SECONDS = 80;
 
@@ -23,6 +25,11 @@ public record Jvm(List<String> prefix, List<String> flags) {
       assertThat(exitCode).as("exit code; stdout:%n%s%nstderr:%n%s", out, err).isZero();
       return this;
     }
+  }
+
+  /** The jar or folder that a class came from. */
+  public static Path sourceOf(Class<?> type) throws URISyntaxException {
+    return Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI());
   }
 
   /** With no flag of Heddle's. */

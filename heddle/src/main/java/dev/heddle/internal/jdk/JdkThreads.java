@@ -89,6 +89,18 @@ public final class JdkThreads {
     }
   }
 
+  /**
+   * Starts the JDK's own socket pollers. They are virtual threads, so if a goroutine were the first
+   * to wait on a {@code java.net} socket, they would run on its scheduler for good.
+   */
+  public static void startJdkPollers() {
+    try {
+      Class.forName("sun.nio.ch.Poller", true, null);
+    } catch (ClassNotFoundException missing) {
+      throw unsupported(missing);
+    }
+  }
+
   /** Forgets every thread-local value of the caller, inheritable or not. */
   public static void clearThreadLocals() {
     Thread current = Thread.currentThread();

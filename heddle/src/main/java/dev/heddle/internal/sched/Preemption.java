@@ -1,6 +1,7 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.StackRoom;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Where the scheduler meets the checks that the agent inserts. Without the agent it is inert. */
@@ -24,9 +25,9 @@ public final class Preemption {
       this.progress = progress;
     }
 
-    /** The OS thread beneath it. */
-    public Thread carrier() {
-      return worker;
+    /** Whether both stand for the same run. */
+    public boolean isSameRun(Straggler other) {
+      return worker == other.worker && progress == other.progress;
     }
 
     /** What the JDK submitted for the goroutine, or null once this run has ended. */
@@ -59,10 +60,15 @@ public final class Preemption {
 
   /** The slow path of a check: yields if the caller is a goroutine that has been asked to. */
   public static void reached() {
+    reached(null);
+  }
+
+  /** As {@link #reached()}, but if {@code isSafe} says no, it waits to be asked again. */
+  public static void reached(@Nullable BooleanSupplier isSafe) {
     Worker worker = Worker.carrier();
     if (worker != null && worker.slice.isRequested() && Thread.currentThread() != worker) {
       StackRoom.require();
-      worker.slice.yieldIfRequested();
+      worker.slice.yieldIfRequested(isSafe);
     }
   }
 

@@ -47,6 +47,9 @@ final class Preload {
     } catch (IllegalAccessException impossible) {
       throw new LinkageError("a class of the scheduler is out of its reach", impossible);
     }
+    if (!Preemption.isInstalled()) {
+      JdkThreads.startJdkPollers();
+    }
     JdkThreads.pin();
     try {
       ThreadProbe.ofCurrentThread().isBlocked(0, 0);

@@ -12,7 +12,7 @@ final class Retaker {
   /** How long a goroutine may compute before a waiting short one interrupts it. */
   private static final long PROBATION_NANOS = 1_000_000;
 
-  private static final long ESCALATE_AFTER_NANOS = 2_000_000;
+  private static final long ESCALATE_AFTER_NANOS = 1_500_000;
   private static final long ESCALATE_AGAIN_NANOS = 20_000_000;
 
   /** Past the bound on computing workers, how long every processor must be stuck to free one. */
@@ -119,7 +119,7 @@ final class Retaker {
     }
     boolean ignoredRequest =
         !Preemption.isInstalled()
-            || (stall.requestedAt != 0 && now - stall.requestedAt >= 2 * ESCALATE_AFTER_NANOS);
+            || (stall.requestedAt != 0 && now - stall.requestedAt >= core.sliceNanos / 2);
     if (age >= core.sliceNanos
         && ignoredRequest
         && (computingCount < computingBound() || now - movedAt >= FROZEN_NANOS)) {
@@ -142,7 +142,9 @@ final class Retaker {
       stall.requestedAt = now;
     } else if (!stall.blocked
         && now - stall.requestedAt >= ESCALATE_AFTER_NANOS
-        && (stall.escalatedAt == 0 || now - stall.escalatedAt >= ESCALATE_AGAIN_NANOS)) {
+        && (stall.escalatedAt == 0
+            || now - stall.escalatedAt
+                >= Math.max(ESCALATE_AGAIN_NANOS, (now - stall.since) / 4))) {
       stall.escalatedAt = now;
       Preemption.escalate(worker, stall.progress);
     }

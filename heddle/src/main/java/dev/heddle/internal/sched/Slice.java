@@ -1,9 +1,11 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.Handles;
+import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -90,9 +92,9 @@ final class Slice {
   }
 
   /** Runs in the goroutine, at a check. A pinned one fails to yield, and is asked again later. */
-  void yieldIfRequested() {
+  void yieldIfRequested(@Nullable BooleanSupplier isSafe) {
     long progress = worker.progress;
-    if (withdrawRequest() == progress) {
+    if (withdrawRequest() == progress && (isSafe == null || ask(isSafe))) {
       Observation.report(
           Offence.Kind.PREEMPTED, worker, progress, isLong() ? longStartedAt : shortStartedAt);
       preempted = true;
@@ -103,6 +105,16 @@ final class Slice {
           preempted = false;
         }
       }
+    }
+  }
+
+  /** Pinned, because the code that answers may itself hold checks. */
+  private static boolean ask(BooleanSupplier question) {
+    JdkThreads.pin();
+    try {
+      return question.getAsBoolean();
+    } finally {
+      JdkThreads.unpin();
     }
   }
 

@@ -55,11 +55,16 @@ public final class SystemProperties {
 
   /** The settings of the global scheduler, which are also a builder's defaults. */
   public Settings scheduler() {
-    int procs = Settings.FOLLOW_MACHINE;
-    if (Preemption.isInstalled()) {
-      procs = count(JDK_PARALLELISM, procs, Settings.MAX_PROCS);
-    }
-    procs = count("heddle.procs", procs, Settings.MAX_PROCS);
+    return Preemption.isInstalled() ? schedulerUnderAgent() : scheduler(Settings.FOLLOW_MACHINE);
+  }
+
+  /** The same where Heddle stands in for the JDK's scheduler, and so honours its parallelism. */
+  public Settings schedulerUnderAgent() {
+    return scheduler(count(JDK_PARALLELISM, Settings.FOLLOW_MACHINE, Settings.MAX_PROCS));
+  }
+
+  private Settings scheduler(int defaultProcs) {
+    int procs = count("heddle.procs", defaultProcs, Settings.MAX_PROCS);
     int maxThreads = count("heddle.maxThreads", 10_000, Integer.MAX_VALUE);
     Duration slice = duration("heddle.slice", Settings.MINIMUM_SLICE);
     return new Settings(procs, maxThreads, slice == null ? Duration.ofMillis(10) : slice, poller());

@@ -24,7 +24,7 @@ public final class Warnings {
   }
 
   /** Reports a failure that reached the top of one of the runtime's own threads, which goes on. */
-  static void survive(Throwable failure) {
+  public static void survive(Throwable failure) {
     try {
       if (!(failure instanceof OutOfMemoryError)) {
         StackTraceElement[] frames = failure.getStackTrace();

@@ -26,9 +26,12 @@ public final class TimerHeap extends SpinLock {
     return earliest;
   }
 
-  /** The number of pending timers, as of some recent moment. */
+  /** The number of pending timers. */
   public int size() {
-    return earliest == Clock.NEVER ? 0 : size;
+    lock();
+    int count = size;
+    locked = false;
+    return count;
   }
 
   /** Adds a timer that is at rest. */

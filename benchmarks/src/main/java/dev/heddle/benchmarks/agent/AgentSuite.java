@@ -1,0 +1,77 @@
+package dev.heddle.benchmarks.agent;
+
+import dev.heddle.benchmarks.Contender;
+import dev.heddle.benchmarks.Report;
+import dev.heddle.benchmarks.Report.Figure;
+import dev.heddle.benchmarks.Suite;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+
+/** What the agent gains an unchanged program, and what it costs. */
+public final class AgentSuite implements Suite {
+  @Override
+  public void run(Report report) throws Exception {
+    String lateness = "Lateness of a 1 ms sleep beside 200 spinners, p99 µs";
+    if (report.wants(lateness)) {
+      report.compare(
+          lateness,
+          1,
+          Contender.agent("Heddle", Lateness.class, "200"),
+          Contender.jdk("JDK", Lateness.class, "200"),
+          Contender.go("scheduler", "spinners", "200"));
+    }
+    startUp(report, "Start-up of a small program, ms", Hello.class);
+    startUp(report, "Start-up of Helidon, ms", HelidonServer.class);
+    compute(report, "Compute on a platform thread", "platform");
+    compute(report, "Compute on a virtual thread", "virtual");
+    compute(report, "Compute with checks armed", "contended");
+  }
+
+  private static void startUp(Report report, String title, Class<?> main) throws Exception {
+    if (!report.wants(title)) {
+      return;
+    }
+    var figures = new ArrayList<Figure>();
+    for (Contender contender :
+        List.of(Contender.agent("Heddle", main, "exit"), Contender.jdk("JDK", main, "exit"))) {
+      var millis = new double[7];
+      for (int round = 0; round < millis.length; round++) {
+        long start = System.nanoTime();
+        contender.output();
+        millis[round] = (System.nanoTime() - start) / 1e6;
+      }
+      figures.add(new Figure(contender.name(), Report.median(millis)));
+    }
+    report.cost(title, figures);
+  }
+
+  /** Takes each kernel's best over several JVMs, since the JIT's choices vary between them. */
+  private static void compute(Report report, String title, String where) throws Exception {
+    if (!report.wants(title)) {
+      return;
+    }
+    List<Contender> contenders =
+        List.of(
+            Contender.agent("Heddle", Compute.class, where),
+            Contender.jdk("JDK", Compute.class, where.equals("contended") ? "virtual" : where));
+    var best = new double[contenders.size()][Kernel.values().length];
+    Arrays.stream(best).forEach(times -> Arrays.fill(times, Double.MAX_VALUE));
+    for (int round = 0; round < 3; round++) {
+      for (int index = 0; index < best.length; index++) {
+        List<String> lines = contenders.get(index).output().lines().toList();
+        double[] times = best[index];
+        Arrays.setAll(
+            times, kernel -> Math.min(times[kernel], Double.parseDouble(lines.get(kernel))));
+      }
+    }
+    Kernel[] kernels = Kernel.values();
+    for (int index = 0; index < kernels.length; index++) {
+      String name = kernels[index].name().toLowerCase(Locale.ROOT).replace('_', ' ');
+      report.cost(
+          title + ": " + name + ", µs",
+          List.of(new Figure("Heddle", best[0][index]), new Figure("JDK", best[1][index])));
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package dev.heddle.internal.agent;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.heddle.testing.Jvm;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.lang.classfile.ClassFile;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The JVM's own verifier accepts every class of real jars, with checks in every possible place. */
+class RealJarsIT {
+  /** Child first. Under the agent, what it defines gets the checks of load time. */
+  private static final class FreshLoader extends ClassLoader {
+    private final Set<String> names;
+    private final boolean escalateEverything;
+
+    FreshLoader(List<String> names, boolean escalateEverything) {
+      super(RealJarsIT.class.getClassLoader());
+      this.names = Set.copyOf(names);
+      this.escalateEverything = escalateEverything;
+    }
+
+    @Override
+    protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+      if (!names.contains(name)) {
+        return super.loadClass(name, resolve);
+      }
+      Class<?> loaded = findLoadedClass(name);
+      if (loaded != null) {
+        return loaded;
+      }
+      try (InputStream in = getResourceAsStream(name.replace('.', '/') + ".class")) {
+        byte[] bytes = escalateEverything ? withEntryChecks(in.readAllBytes()) : in.readAllBytes();
+        return defineClass(name, bytes, 0, bytes.length);
+      } catch (IOException unreadable) {
+        throw new UncheckedIOException(unreadable);
+      }
+    }
+
+    private static byte[] withEntryChecks(byte[] bytes) {
+      var methods = new HashSet<>(Set.of(Sites.LAMBDAS));
+      ClassFile.of().parse(bytes).methods().forEach(each -> methods.add("" + each.methodName()));
+      return Objects.requireNonNullElse(CheckInserter.insert(bytes, methods, false), bytes);
+    }
+
+    /** Returns how many verified. The rest need an optional dependency that is absent. */
+    int verifyAll() throws ClassNotFoundException {
+      int verified = 0;
+      for (String name : names) {
+        try {
+          // Asking for its members links a class, and so verifies it.
+          var _ = loadClass(name).getDeclaredConstructors();
+          verified++;
+        } catch (NoClassDefFoundError | IllegalAccessError absent) {
+          // Not a matter of verification.
+        }
+      }
+      return verified;
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "com.google.common.collect.ImmutableList",
+        "com.fasterxml.jackson.databind.ObjectMapper",
+        "com.fasterxml.jackson.core.JsonParser",
+        "io.netty.buffer.ByteBuf",
+        "io.netty.util.NetUtil",
+        "io.netty.channel.Channel",
+        "kotlin.Unit",
+        "org.eclipse.jdt.internal.compiler.Compiler"
+      })
+  void everyClassVerifies(String member) throws Exception {
+    var path = Jvm.sourceOf(Class.forName(member, false, getClass().getClassLoader()));
+    List<String> names;
+    try (var jar = new JarFile(path.toFile())) {
+      names =
+          jar.stream()
+              .map(JarEntry::getName)
+              .filter(name -> name.endsWith(".class") && !name.contains("-"))
+              .map(name -> name.replaceFirst("\\.class$", "").replace('/', '.'))
+              .toList();
+    }
+    int changedBefore = CheckTransformer.CHANGED.get();
+    int failedBefore = CheckTransformer.FAILED.get();
+    int verified = new FreshLoader(names, false).verifyAll();
+    int changed = CheckTransformer.CHANGED.get() - changedBefore;
+    int failed = CheckTransformer.FAILED.get() - failedBefore;
+    System.out.printf(
+        "%s: %d classes, %d verified, %d given checks, %d left unchanged (%d of them by failure)%n",
+        path.getFileName(), names.size(), verified, changed, names.size() - changed, failed);
+
+    assertThat(failed).isZero();
+    assertThat(changed).isPositive();
+    assertThat(verified).isGreaterThan(names.size() * 9 / 10);
+    assertThat(new FreshLoader(names, true).verifyAll()).isEqualTo(verified);
+  }
+}

@@ -1,0 +1,155 @@
+package java.lang;
+
+import java.io.FileDescriptor;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MutableCallSite;
+import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
+import jdk.internal.access.SharedSecrets;
+import jdk.internal.misc.Unsafe;
+import jdk.internal.vm.annotation.DontInline;
+import jdk.internal.vm.annotation.ForceInline;
+import jdk.internal.vm.annotation.Stable;
+import sun.nio.ch.Net;
+
+/**
+ * What inserted checks and patched JDK methods call. The agent defines it in {@code java.lang},
+ * which every class loader can see, and connects it to the rest of Heddle, which it cannot name.
+ *
+ * <p>Every field is written once, by the agent, before any code that reads it exists.
+ */
+public final class HeddleBridge {
+  private static @Stable MutableCallSite[] sites;
+  private static @Stable MethodHandle disarmed;
+  private static @Stable AtomicInteger requests;
+  private static @Stable MethodHandle reached;
+  private static @Stable MethodHandle reachedInJdk;
+
+  private static @Stable MethodHandle beginBlocking;
+  private static @Stable MethodHandle endBlocking;
+
+  private static @Stable MethodHandle await;
+  private static @Stable MethodHandle wake;
+  private static @Stable MethodHandle forget;
+
+  private HeddleBridge() {}
+
+  static void connectChecks(Object[] parts) {
+    sites = (MutableCallSite[]) parts[0];
+    disarmed = (MethodHandle) parts[1];
+    requests = (AtomicInteger) parts[2];
+    reached = (MethodHandle) parts[3];
+    reachedInJdk = (MethodHandle) parts[4];
+  }
+
+  static void connectBlocker(Object[] parts) {
+    beginBlocking = (MethodHandle) parts[0];
+    endBlocking = (MethodHandle) parts[1];
+  }
+
+  static void connectSockets(Object[] parts) {
+    await = (MethodHandle) parts[0];
+    wake = (MethodHandle) parts[1];
+    forget = (MethodHandle) parts[2];
+  }
+
+  /** Throws unless the default scheduler can still be replaced. */
+  static void requireUnusedScheduler(Object[] none) throws NoSuchFieldException {
+    Class<?> type = VirtualThread.class.getDeclaredField("DEFAULT_SCHEDULER").getType();
+    if (type != ForkJoinPool.class) {
+      throw new IllegalStateException("the JDK's default scheduler is a " + type.getName());
+    }
+    if (!Unsafe.getUnsafe().shouldBeInitialized(VirtualThread.class)) {
+      throw new IllegalStateException("virtual threads were in use before the agent started");
+    }
+  }
+
+  /**
+   * Overwrites a static final field. That is sound only because its class has just been
+   * initialised, so no compiled code holds the old value and no thread runs on the old scheduler.
+   */
+  static void replaceScheduler(Object[] parts) throws NoSuchFieldException {
+    var scheduler = (ForkJoinPool) parts[0];
+    Unsafe unsafe = Unsafe.getUnsafe();
+    var field = VirtualThread.class.getDeclaredField("DEFAULT_SCHEDULER");
+    unsafe.ensureClassInitialized(VirtualThread.class);
+    unsafe.putReferenceVolatile(
+        unsafe.staticFieldBase(field), unsafe.staticFieldOffset(field), scheduler);
+    if (VirtualThread.defaultScheduler() != scheduler) {
+      throw new IllegalStateException("the JDK does not use the replaced scheduler");
+    }
+  }
+
+  static void enableNativeAccess(Object[] parts) {
+    Module module = (Module) parts[0];
+    if (module.isNamed()) {
+      module.implAddEnableNativeAccess();
+    } else {
+      Module.implAddEnableNativeAccessToAllUnnamed();
+    }
+  }
+
+  /**
+   * A check. The compilers treat a constant site's target as a constant, so a disarmed check
+   * compiles to nothing, and arming it recompiles the code that holds it, running frames included.
+   */
+  @ForceInline
+  public static void check(int site) throws Throwable {
+    if (sites[site].getTarget() != disarmed && requests.get() != 0) {
+      call(reached);
+    }
+  }
+
+  /** A check in one of the JDK's own classes. */
+  @ForceInline
+  public static void checkInJdk(int site) throws Throwable {
+    if (sites[site].getTarget() != disarmed && requests.get() != 0) {
+      call(reachedInJdk);
+    }
+  }
+
+  @DontInline
+  private static void call(MethodHandle slowPath) throws Throwable {
+    slowPath.invokeExact();
+  }
+
+  /** Replaces {@code Blocker.begin}. */
+  public static boolean begin() throws Throwable {
+    return Thread.currentThread().isVirtual() && (boolean) beginBlocking.invokeExact();
+  }
+
+  /** Replaces {@code Blocker.end}. */
+  public static void end(boolean begun) throws Throwable {
+    if (begun) {
+      endBlocking.invokeExact();
+    }
+  }
+
+  /** Replaces {@code Poller.poll}. */
+  public static void poll(int descriptor, int event, long nanos, BooleanSupplier isOpen)
+      throws Throwable {
+    await.invokeExact(descriptor, event == Net.POLLOUT, nanos, isOpen);
+  }
+
+  /**
+   * Replaces {@code Poller.pollSelector}. A selector closes unseen, so it never stays registered.
+   */
+  public static void pollSelector(int descriptor, long nanos) throws Throwable {
+    try {
+      poll(descriptor, Net.POLLIN, nanos, () -> true);
+    } finally {
+      forget.invokeExact(descriptor);
+    }
+  }
+
+  /** Replaces {@code Poller.stopPoll}. */
+  public static void stopPoll(int descriptor, int event) throws Throwable {
+    wake.invokeExact(descriptor, event == Net.POLLOUT);
+  }
+
+  /** Precedes each {@code close} of a socket or pipe, and each {@code dup2} over one. */
+  public static void forget(FileDescriptor descriptor) throws Throwable {
+    forget.invokeExact(SharedSecrets.getJavaIOFileDescriptorAccess().get(descriptor));
+  }
+}

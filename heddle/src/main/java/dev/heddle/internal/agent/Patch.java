@@ -1,0 +1,78 @@
+package dev.heddle.internal.agent;
+
+import dev.heddle.internal.jdk.Bridge;
+import java.lang.classfile.CodeBuilder;
+import java.lang.classfile.CodeElement;
+import java.lang.classfile.CodeTransform;
+import java.lang.classfile.TypeKind;
+import java.lang.classfile.instruction.InvokeInstruction;
+import java.lang.constant.ClassDesc;
+import java.lang.constant.ConstantDescs;
+import java.lang.constant.MethodTypeDesc;
+
+/** A change to one method of the JDK. It is used by one thread at a time. */
+abstract class Patch implements CodeTransform {
+  final String method;
+  final MethodTypeDesc type;
+
+  /** Whether the change has found its place. */
+  boolean matched;
+
+  private Patch(String method, String descriptor) {
+    this.method = method;
+    this.type = MethodTypeDesc.ofDescriptor(descriptor);
+  }
+
+  /** Replaces a static method with the bridge's method of the same name and type. */
+  static Patch forward(String method, String descriptor) {
+    return new Patch(method, descriptor) {
+      @Override
+      public void accept(CodeBuilder code, CodeElement dropped) {}
+
+      @Override
+      public void atEnd(CodeBuilder code) {
+        for (int index = 0; index < type.parameterCount(); index++) {
+          code.loadLocal(TypeKind.from(type.parameterType(index)), code.parameterSlot(index));
+        }
+        code.invokestatic(Bridge.CLASS, this.method, type);
+        code.return_(TypeKind.from(type.returnType()));
+        matched = true;
+      }
+    };
+  }
+
+  /** Makes a method first pass one of its parameters to the bridge's method {@code hook}. */
+  static Patch announce(String method, String descriptor, int parameter, String hook) {
+    return new Patch(method, descriptor) {
+      @Override
+      public void atStart(CodeBuilder code) {
+        ClassDesc passed = type.parameterType(parameter);
+        code.loadLocal(TypeKind.from(passed), code.parameterSlot(parameter));
+        code.invokestatic(Bridge.CLASS, hook, MethodTypeDesc.of(ConstantDescs.CD_void, passed));
+        matched = true;
+      }
+
+      @Override
+      public void accept(CodeBuilder code, CodeElement element) {
+        code.with(element);
+      }
+    };
+  }
+
+  /** Takes out of a method its calls to {@code callee}, an instance method of type {@code ()V}. */
+  static Patch dropCall(String method, String descriptor, String callee) {
+    return new Patch(method, descriptor) {
+      @Override
+      public void accept(CodeBuilder code, CodeElement element) {
+        if (element instanceof InvokeInstruction call
+            && call.name().equalsString(callee)
+            && call.type().equalsString("()V")) {
+          code.pop();
+          matched = true;
+        } else {
+          code.with(element);
+        }
+      }
+    };
+  }
+}

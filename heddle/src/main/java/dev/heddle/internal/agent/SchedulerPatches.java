@@ -1,0 +1,32 @@
+package dev.heddle.internal.agent;
+
+import static java.lang.invoke.MethodType.methodType;
+
+import dev.heddle.internal.jdk.Bridge;
+import dev.heddle.internal.sched.Preemption;
+import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.Worker;
+import java.lang.instrument.UnmodifiableClassException;
+import java.lang.invoke.MethodHandles;
+
+/**
+ * Makes Heddle the default scheduler, and so the keeper of timed waits and the subject of {@code
+ * VirtualThreadSchedulerMXBean}, and has the JDK's known-blocking calls hand off at once.
+ */
+final class SchedulerPatches {
+  private SchedulerPatches() {}
+
+  static void apply(Bridge bridge, Patcher patcher, Escalator escalator)
+      throws ReflectiveOperationException, UnmodifiableClassException {
+    bridge.requireUnusedScheduler();
+    var lookup = MethodHandles.lookup();
+    bridge.connectBlocker(
+        lookup.findStatic(Worker.class, "beginBlocking", methodType(boolean.class)),
+        lookup.findStatic(Worker.class, "endBlocking", methodType(void.class)));
+    Sites.connect(bridge);
+    patcher.apply(
+        "jdk.internal.misc.Blocker", Patch.forward("begin", "()Z"), Patch.forward("end", "(Z)V"));
+    Preemption.install(escalator);
+    bridge.replaceScheduler(SchedulerCore.global().asForkJoinPool());
+  }
+}
