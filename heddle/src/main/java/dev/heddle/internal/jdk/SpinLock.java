@@ -27,7 +27,8 @@ public class SpinLock {
     }
   }
 
-  private void contend() {
+  /** Takes the lock after a failed first try. A subclass may wait before it calls this. */
+  protected void contend() {
     int attempts = 0;
     do {
       pause(attempts++);

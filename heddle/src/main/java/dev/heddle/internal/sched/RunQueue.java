@@ -168,6 +168,11 @@ final class RunQueue extends Padded {
     return NEXT.compareAndSet(this, expected, (Runnable) null);
   }
 
+  /** How many tasks have ever left the ring. */
+  long taken() {
+    return head;
+  }
+
   int ringSize() {
     long first = head;
     return (int) Math.min(tail - first, slots.length);

@@ -27,6 +27,11 @@ final class Search {
   /** A spin that is about as long as a wake-up takes pays for itself when work comes. */
   private static final long LONGEST_SPIN_NANOS = 40_000;
 
+  /** A victim that gets through this many turns, and its ring, in this time is left alone. */
+  private static final int KEEP_UP_TURNS = 16;
+
+  private static final long KEEP_UP_NANOS = 16_000;
+
   private final Worker worker;
   private final SchedulerCore core;
   private final RunQueue queue;
@@ -207,10 +212,15 @@ final class Search {
   private @Nullable Runnable stealOrFire(boolean thorough) {
     Processor[] processors = core.idle.processors();
     int index = ThreadLocalRandom.current().nextInt(processors.length);
+    boolean sawOneKeepUp = false;
     for (int visited = 0; visited < processors.length; visited++) {
       index = index + 1 == processors.length ? 0 : index + 1;
       Worker victim = processors[index].holder;
       if (victim != null && victim != worker) {
+        if (mayKeepUp(victim.queue) && (sawOneKeepUp || keepsUp(victim))) {
+          sawOneKeepUp = true; // Watching takes time, so each pass watches one.
+          continue;
+        }
         Runnable task = queue.stealHalf(victim.queue) > 0 ? queue.poll() : null;
         task = task == null && thorough ? stealNext(victim) : task;
         if (task != null) {
@@ -224,6 +234,23 @@ final class Search {
       core.fireTimers(Clock.now());
     }
     return takeQueued();
+  }
+
+  private static boolean mayKeepUp(RunQueue queue) {
+    int waiting = queue.nextIsReserved ? queue.ringSize() : 0;
+    return waiting > 0 && waiting <= KEEP_UP_TURNS;
+  }
+
+  /**
+   * Whether the victim runs all that now waits in its ring within moments, in very short turns.
+   * Such goroutines do little but pass values to each other, which costs twice as much across
+   * cores.
+   */
+  private static boolean keepsUp(Worker victim) {
+    long drained = victim.queue.taken() + victim.queue.ringSize();
+    long progress = victim.progress;
+    pauseUntil(Clock.after(KEEP_UP_NANOS));
+    return victim.queue.taken() >= drained && victim.progress - progress >= KEEP_UP_TURNS;
   }
 
   private static @Nullable Runnable stealNext(Worker victim) {
