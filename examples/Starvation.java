@@ -14,7 +14,7 @@ import java.util.concurrent.TimeoutException;
 public class Starvation {
   private static final int SLEEPS = 1_000;
   private static final Duration SLEEP = Duration.ofMillis(1);
-  private static final Duration PATIENCE = Duration.ofSeconds(2);
+  private static final Duration PATIENCE = Duration.ofSeconds(1);
 
   private static volatile boolean stop;
   private static volatile int wakeUps;

@@ -1,8 +1,9 @@
 package dev.heddle.benchmarks;
 
+import dev.heddle.benchmarks.agent.AgentSuite;
 import dev.heddle.benchmarks.net.ServersSuite;
 import dev.heddle.benchmarks.net.TcpSuite;
-import dev.heddle.benchmarks.agent.AgentSuite;
+import dev.heddle.benchmarks.net.UnchangedServersSuite;
 import dev.heddle.benchmarks.scheduler.SchedulerSuite;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -17,6 +18,7 @@ public final class Main {
     suites.put("tcp", new TcpSuite());
     suites.put("servers", new ServersSuite());
     suites.put("agent", new AgentSuite());
+    suites.put("unchanged", new UnchangedServersSuite());
     return suites;
   }
 

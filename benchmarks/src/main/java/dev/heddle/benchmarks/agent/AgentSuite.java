@@ -35,7 +35,7 @@ public final class AgentSuite implements Suite {
     }
     var figures = new ArrayList<Figure>();
     for (Contender contender :
-        List.of(Contender.agent("Heddle", main, "exit"), Contender.jdk("JDK", main, "exit"))) {
+        List.of(Contender.agent("Heddle", main), Contender.jdk("JDK", main))) {
       var millis = new double[7];
       for (int round = 0; round < millis.length; round++) {
         long start = System.nanoTime();

@@ -1,6 +1,7 @@
 package dev.heddle.benchmarks.scheduler;
 
 import dev.heddle.Go;
+import dev.heddle.net.Listener;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -19,7 +20,8 @@ public final class Idle {
   /** The argument is {@code heddle} or {@code jdk}. */
   public static void main(String[] arguments) throws Exception {
     if (arguments[0].equals("heddle")) {
-      Go.go(() -> Thread.sleep(Duration.ofHours(1)));
+      Listener listener = Listener.listen("127.0.0.1:0");
+      Go.go(listener::accept);
     } else {
       var listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
       Thread.startVirtualThread(new FutureTask<>(listener::accept));
