@@ -1,5 +1,8 @@
 package dev.heddle;
 
+import dev.heddle.internal.sched.Timers;
+import dev.heddle.internal.timer.Clock;
+import dev.heddle.internal.timer.Timer;
 import java.time.Duration;
 import java.time.Instant;
 import org.jspecify.annotations.Nullable;
@@ -9,8 +12,14 @@ import org.jspecify.annotations.Nullable;
  * never closed. One that is dropped without {@link #stop} is simply collected.
  */
 public final class Alarm extends ChannelReceiver<Instant> implements Receiver<Instant> {
-  private Alarm(Duration delay, @Nullable Runnable action) {
-    super(new TimerChannel("Alarm", action));
+  /** The channel of every alarm that has a task. Nothing is ever sent on it. */
+  private static final Channel SILENT = new TimerChannel("Alarm");
+
+  private final @Nullable TaskTimer task;
+
+  private Alarm(Duration delay, @Nullable TaskTimer task) {
+    super(task == null ? new TimerChannel("Alarm") : SILENT);
+    this.task = task;
     reset(delay);
   }
 
@@ -24,7 +33,7 @@ public final class Alarm extends ChannelReceiver<Instant> implements Receiver<In
    * it goes off. With no JVM flag the task gets an ordinary virtual thread.
    */
   public static Alarm after(Duration delay, Task task) {
-    return new Alarm(delay, Go.asRunnable(task));
+    return new Alarm(delay, new TaskTimer(Go.asRunnable(task)));
   }
 
   /**
@@ -32,11 +41,40 @@ public final class Alarm extends ChannelReceiver<Instant> implements Receiver<In
    * already been received, its task started, or it was stopped. It does not wait for the task.
    */
   public boolean stop() {
-    return ((TimerChannel) channel).stop();
+    return task != null ? task.stop() : ((TimerChannel) channel).stop();
   }
 
   /** As {@link #stop}, and sets the alarm to go off after {@code delay}, in one step. */
   public boolean reset(Duration delay) {
-    return ((TimerChannel) channel).start(Wait.nanos(delay), 0);
+    long nanos = Wait.nanos(delay);
+    return task != null ? task.start(nanos) : ((TimerChannel) channel).start(nanos, 0);
+  }
+
+  /** Its monitor keeps a stop out of the middle of a reset. Firing does not take it. */
+  private static final class TaskTimer extends Timer {
+    static {
+      Callbacks.preload();
+    }
+
+    private final Runnable body;
+
+    TaskTimer(Runnable body) {
+      this.body = body;
+    }
+
+    synchronized boolean start(long nanos) {
+      boolean pending = cancel();
+      Timers.start(this, Clock.after(nanos));
+      return pending;
+    }
+
+    synchronized boolean stop() {
+      return cancel();
+    }
+
+    @Override
+    protected void fire() {
+      Callbacks.start(body);
+    }
   }
 }

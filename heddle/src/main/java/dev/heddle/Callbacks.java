@@ -6,6 +6,11 @@ import dev.heddle.internal.sched.SchedulerCore;
 final class Callbacks {
   private Callbacks() {}
 
+  /** Loads what {@link #start} needs, so that a carrier will not have to. */
+  static void preload() {
+    var _ = SchedulerCore.isAvailable();
+  }
+
   /** Runs {@code action} in a new goroutine, or in an ordinary virtual thread given no JVM flag. */
   static void start(Runnable action) {
     if (SchedulerCore.isAvailable()) {

@@ -1,6 +1,7 @@
 package dev.heddle;
 
 import dev.heddle.internal.sched.WaitReason;
+import dev.heddle.internal.timer.Clock;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -51,7 +52,9 @@ class Channel extends ChannelBuffer {
     return (epoch & 1) != 0;
   }
 
-  /** Brings the epochs up to date. Every change ends with this, under the lock. */
+  /**
+   * Brings the epochs up to date. Every change that may affect them ends with this, under the lock.
+   */
   final void publish() {
     long before = epochs;
     int receiving = (int) before;
@@ -66,66 +69,151 @@ class Channel extends ChannelBuffer {
 
   /** Sends within {@code nanos}, or returns false. */
   final boolean send(Object value, long nanos) throws InterruptedException {
-    Wait.throwIfInterrupted();
-    while (!offer(value)) {
-      if (nanos <= 0) {
-        return false;
-      }
-      var waiter = new Waiter(this, value);
-      if (enlist(waiter)) {
-        if (!waiter.awaitTransfer(nanos)) {
-          return false;
-        }
-        waiter.result();
-        break;
-      }
+    Object result = put(value, nanos > 0, begin(true, nanos));
+    if (result != null) {
+      result = finish(result, nanos);
     }
-    return true;
+    if (result != null && result != NOTHING) {
+      throw new ChanClosedException();
+    }
+    return result == null;
   }
 
   /** As {@link #poll}, waiting up to {@code nanos}. */
-  final @Nullable Object receive(long nanos) throws InterruptedException {
-    Wait.throwIfInterrupted();
-    while (true) {
-      Object value = poll();
-      if (value != NOTHING || nanos <= 0) {
-        return value;
-      }
-      var waiter = new Waiter(this, null);
-      if (enlist(waiter)) {
-        return waiter.awaitTransfer(nanos) ? waiter.result() : NOTHING;
-      }
-    }
+  @Nullable Object receive(long nanos) throws InterruptedException {
+    return finish(take(nanos > 0, begin(false, nanos)), nanos);
   }
 
   /** Sends without waiting, or returns false. */
   final boolean offer(Object value) {
-    if (!isReady(epoch(true))) {
-      return false;
+    Object result = isReady(epoch(true)) ? put(value, false, null) : NOTHING;
+    if (result == value) {
+      throw new ChanClosedException();
     }
+    return result == null;
+  }
+
+  /** Receives without waiting: a value, null if the channel is drained, or {@link #NOTHING}. */
+  final @Nullable Object poll() {
+    return isReady(epoch(false)) ? take(false, null) : NOTHING;
+  }
+
+  /**
+   * Begins an interruptible operation. Returns a virtual caller, whose flag is to be read once the
+   * lock is taken: on aarch64 an earlier read stalls behind the last unlock, which adds a third to
+   * a buffered operation. A platform thread is checked here, as its {@code isInterrupted} may be
+   * user code.
+   */
+  private @Nullable Thread begin(boolean sending, long nanos) throws InterruptedException {
+    Thread caller = Thread.currentThread();
+    if (caller.isVirtual()) {
+      return caller;
+    }
+    if (nanos > 0 && canStream() && !isReady(epoch(sending))) {
+      stayAway(); // Once queued, it would cost its partner an unpark for each value.
+    }
+    Wait.throwIfInterrupted();
+    return null;
+  }
+
+  /** Turns what {@link #put} or {@link #take} returned into what the caller is left holding. */
+  final @Nullable Object finish(@Nullable Object result, long nanos) throws InterruptedException {
+    if (result instanceof Waiter waiter) {
+      if (waiter.park(nanos == Clock.NEVER ? nanos : Clock.after(nanos)) != Wait.ABANDONED) {
+        return waiter.item;
+      }
+      withdraw(waiter);
+      result = NOTHING;
+    }
+    if (result == NOTHING) {
+      Wait.throwIfInterrupted();
+    }
+    return result;
+  }
+
+  /**
+   * Returns null if {@code value} was sent, the value itself if the channel is closed, a queued
+   * waiter if {@code mayWait}, or {@link #NOTHING}, as it does when {@code caller} is interrupted.
+   */
+  private @Nullable Object put(Object value, boolean mayWait, @Nullable Thread caller) {
+    Object result = null;
     Thread receiver;
-    boolean sent;
     lock();
     try {
-      if (closed) {
-        receiver = null;
-        sent = false;
-      } else {
-        receiver = handOver(value);
-        sent = receiver != null || store(value);
-        publish();
-        if (!sent) {
-          return false;
-        }
+      if (caller != null && caller.isInterrupted()) {
+        return NOTHING;
       }
+      if (closed) {
+        return value;
+      }
+      if (count > 0 && count < capacity - 1) {
+        reserve();
+        push(value);
+        return null; // No live waiter can be queued, and no epoch changes.
+      }
+      receiver = handOver(value);
+      if (receiver == null && !store(value)) {
+        result = mayWait ? enqueue(new Waiter(this, value)) : NOTHING;
+      }
+      publish();
     } finally {
       locked = false;
     }
-    if (!sent) {
-      throw new ChanClosedException();
-    }
     LockSupport.unpark(receiver);
-    return true;
+    return result;
+  }
+
+  /**
+   * Returns a value, null if the channel is drained, a queued waiter if {@code mayWait}, or {@link
+   * #NOTHING}, as it does when {@code caller} is interrupted.
+   */
+  private @Nullable Object take(boolean mayWait, @Nullable Thread caller) {
+    Object value = null;
+    Thread woken = null;
+    lock();
+    try {
+      if (caller != null && caller.isInterrupted()) {
+        return NOTHING;
+      }
+      if (count > 1 && count < capacity) {
+        return pop(); // No live waiter can be queued, and no epoch changes.
+      }
+      for (Waiter sender; woken == null && (sender = senders) != null && !closed; ) {
+        if (capacity > 0) {
+          reserve();
+        }
+        senders = sender.leave(sender);
+        Object offered = sender.item;
+        sender.item = null;
+        if (offered != null && sender.claim()) {
+          woken = sender.thread;
+          if (capacity > 0) {
+            push(offered);
+          } else {
+            value = offered;
+          }
+        }
+      }
+      if (count > 0) {
+        value = pop();
+      } else if (value == null && !closed) {
+        value = mayWait ? enqueue(new Waiter(this, null)) : NOTHING;
+      }
+      publish();
+    } finally {
+      locked = false;
+    }
+    LockSupport.unpark(woken);
+    return value;
+  }
+
+  private Waiter enqueue(Waiter waiter) {
+    if (waiter.sending) {
+      senders = waiter.join(senders);
+    } else {
+      receivers = waiter.join(receivers);
+    }
+    return waiter;
   }
 
   /** Gives {@code value} to the oldest live receiver and returns its thread. Needs the lock. */
@@ -150,59 +238,15 @@ class Channel extends ChannelBuffer {
     return true;
   }
 
-  /** Receives without waiting: a value, null if the channel is drained, or {@link #NOTHING}. */
-  final @Nullable Object poll() {
-    if (!isReady(epoch(false))) {
-      return NOTHING;
-    }
-    Object value = NOTHING;
-    Thread woken = null;
-    lock();
-    try {
-      for (Waiter sender; woken == null && (sender = senders) != null && !closed; ) {
-        if (capacity > 0) {
-          reserve();
-        }
-        senders = sender.leave(sender);
-        Object offered = sender.item;
-        sender.item = null;
-        if (offered != null && sender.claim()) {
-          woken = sender.thread;
-          if (capacity > 0) {
-            push(offered);
-          } else {
-            value = offered;
-          }
-        }
-      }
-      if (count > 0) {
-        value = pop();
-      } else if (closed) {
-        value = null;
-      }
-      publish();
-    } finally {
-      locked = false;
-    }
-    LockSupport.unpark(woken);
-    return value;
-  }
-
   /** Queues {@code waiter}, or returns false because its operation can proceed after all. */
   boolean enlist(Waiter waiter) {
     lock();
     try {
-      if (waiter.sending) {
-        if (closed || count < capacity || waiter.hasPartnerIn(receivers)) {
-          return false;
-        }
-        senders = waiter.join(senders);
-      } else {
-        if (closed || count > 0 || waiter.hasPartnerIn(senders)) {
-          return false;
-        }
-        receivers = waiter.join(receivers);
+      boolean buffers = waiter.sending ? count < capacity : count > 0;
+      if (closed || buffers || waiter.hasPartnerIn(waiter.sending ? receivers : senders)) {
+        return false;
       }
+      enqueue(waiter);
       publish();
       return true;
     } finally {

@@ -1,6 +1,7 @@
 package dev.heddle;
 
 import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.timer.Clock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 abstract class ChannelBuffer extends SpinLock {
   private static final int SMALLEST_CHUNK = 8;
   private static final int LARGEST_CHUNK = 256;
+  private static final int STREAM_VALUES = 6;
+  private static final long STAY_AWAY_NANOS = 3_000;
   private static final Object[] NO_CHUNK = new Object[1];
 
   final int capacity;
@@ -26,6 +29,22 @@ abstract class ChannelBuffer extends SpinLock {
 
   ChannelBuffer(int capacity) {
     this.capacity = capacity;
+  }
+
+  /** Whether the buffer is large enough for one side to do a run of operations alone. */
+  final boolean canStream() {
+    return capacity >= 2 * STREAM_VALUES;
+  }
+
+  /** Leaves the other side time for a run of operations. */
+  static void stayAway() {
+    pauseFor(STAY_AWAY_NANOS);
+  }
+
+  private static void pauseFor(long nanos) {
+    for (long end = Clock.after(nanos); Clock.now() < end; ) {
+      Thread.onSpinWait();
+    }
   }
 
   /** Makes room for one {@link #push}. */

@@ -2,7 +2,6 @@ package dev.heddle;
 
 import dev.heddle.internal.sched.Timers;
 import dev.heddle.internal.timer.Clock;
-import dev.heddle.internal.timer.Timer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
@@ -263,7 +262,13 @@ public final class Context extends Dependent implements AutoCloseable {
   }
 
   /** The timer of the context that set a deadline. Descendants share it unless theirs is sooner. */
-  private static final class Deadline extends Timer implements Runnable {
+  private static final class Deadline extends PersistentTimer implements Runnable {
+    static {
+      // A carrier must not load classes, so the thread that sets the first deadline does.
+      var _ = new Expired();
+      Callbacks.preload();
+    }
+
     final Context context;
     final long due;
 
@@ -286,7 +291,7 @@ public final class Context extends Dependent implements AutoCloseable {
     }
 
     @Override
-    protected void fire() {
+    void expire() {
       context.onCancelled(new Expired());
       if (context.newestDependent() == null) {
         context.detach();

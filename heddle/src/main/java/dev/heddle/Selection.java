@@ -79,13 +79,17 @@ final class Selection extends Wait {
     if (winner == null) {
       return null;
     }
-    winner.op.received = winner.result();
+    Object item = winner.item;
     winner.item = null;
+    if (winner.sending && item != null) {
+      throw new ChanClosedException();
+    }
+    winner.op.received = item;
     return winner.op;
   }
 
   private boolean enlistAll(List<? extends Op> ops) {
-    for (int index = 0, count = ops.size(); index < count && outcome == PENDING; index++) {
+    for (int index = 0, count = ops.size(); index < count; index++) {
       Op op = ops.get(index);
       Channel channel = op.channel;
       if (channel != null && op.enabled && !channel.enlist(addCase(op, channel))) {
@@ -113,9 +117,10 @@ final class Selection extends Wait {
 
   /** Withdraws the cases of a settled selection, and returns the one that was claimed. */
   private @Nullable Case release() {
+    int winningTicket = outcome;
     Case winner = null;
     for (Case each; (each = cases) != null; ) {
-      if (each.ticket == outcome) {
+      if (each.ticket == winningTicket) {
         winner = each;
       } else {
         each.channel.withdraw(each);

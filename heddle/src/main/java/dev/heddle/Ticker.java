@@ -10,7 +10,7 @@ import java.time.Instant;
  */
 public final class Ticker extends ChannelReceiver<Instant> implements Receiver<Instant> {
   private Ticker(Duration period) {
-    super(new TimerChannel("Ticker", null));
+    super(new TimerChannel("Ticker"));
     reset(period);
   }
 

@@ -3,7 +3,6 @@ package dev.heddle;
 import dev.heddle.internal.sched.Timers;
 import dev.heddle.internal.sched.WaitReason;
 import dev.heddle.internal.timer.Clock;
-import dev.heddle.internal.timer.Timer;
 import java.time.Instant;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -12,17 +11,18 @@ import org.jspecify.annotations.Nullable;
  * The channel of an {@link Alarm} or a {@link Ticker}, which holds one tick at most.
  *
  * <p>Whoever looks at it first delivers any tick that is due. So it is in a timer heap only while
- * somebody is queued on it or it has an action to start, and one that is dropped costs nothing.
- * Ticks are delivered and discarded under the channel's lock, so none survives {@link #set}.
+ * somebody is queued on it, and one that is dropped costs nothing. Ticks are delivered and
+ * discarded under the channel's lock, so none survives {@link #set}.
  */
 final class TimerChannel extends Channel {
   /** The value of {@link #due} while no tick is to come. {@link Clock#NEVER} is a pending one. */
   private static final long STOPPED = -1;
 
-  private final String role;
+  /** Made here because a carrier must not be the first to load the classes behind it. */
+  @SuppressWarnings({"TimeInStaticInitializer", "UnusedVariable"})
+  private static final Instant PRELOAD = Instant.now().minusNanos(1);
 
-  /** Started in place of delivering a tick. */
-  private final @Nullable Runnable action;
+  private final String role;
 
   /** When the next tick is. Written under the lock. */
   private volatile long due = STOPPED;
@@ -33,10 +33,9 @@ final class TimerChannel extends Channel {
   /** The only heap entry that is wanted. Written under the lock. */
   private volatile @Nullable Entry entry;
 
-  TimerChannel(String role, @Nullable Runnable action) {
+  TimerChannel(String role) {
     super(1);
     this.role = role;
-    this.action = action;
   }
 
   /** As {@link #set}, with the first tick {@code nanos} from now. */
@@ -70,10 +69,23 @@ final class TimerChannel extends Channel {
 
   @Override
   int epoch(boolean sending) {
-    if (action == null) {
-      deliverIfDue();
-    }
+    deliverIfDue();
     return super.epoch(sending);
+  }
+
+  @Override
+  @Nullable Object receive(long nanos) throws InterruptedException {
+    Wait.throwIfInterrupted();
+    while (true) {
+      Object tick = poll();
+      if (tick != NOTHING || nanos <= 0) {
+        return tick;
+      }
+      var waiter = new Waiter(this, null);
+      if (enlist(waiter)) {
+        return finish(waiter, nanos);
+      }
+    }
   }
 
   @Override
@@ -108,19 +120,17 @@ final class TimerChannel extends Channel {
   /** Returns false if the schedule no longer has that tick. */
   private boolean deliver(long tick, long late) {
     Instant instant = Instant.now().minusNanos(late);
-    Thread receiver = null;
+    Thread receiver;
     lock();
     try {
       if (due != tick) {
         return false;
       }
-      if (action == null) {
-        receiver = handOver(instant);
-        if (receiver == null) {
-          store(instant);
-        }
-        publish();
+      receiver = handOver(instant);
+      if (receiver == null) {
+        store(instant);
       }
+      publish();
       // The last tick that has passed keeps the phase. Those before it are dropped.
       long next = period == 0 ? STOPPED : tick + late - late % period + period;
       due = period != 0 && next < 0 ? Clock.NEVER : next;
@@ -128,9 +138,6 @@ final class TimerChannel extends Channel {
       locked = false;
     }
     LockSupport.unpark(receiver);
-    if (action != null) {
-      Callbacks.start(action);
-    }
     updateEntry();
     return true;
   }
@@ -142,7 +149,7 @@ final class TimerChannel extends Channel {
     lock();
     try {
       stale = entry;
-      if (!isTimed() || (action == null && !hasReceivers())) {
+      if (!isTimed() || !hasReceivers()) {
         wanted = null;
       } else if (stale != null && stale.deadline == due && !stale.fired) {
         return;
@@ -181,7 +188,7 @@ final class TimerChannel extends Channel {
   }
 
   /** Started once. A firing that comes too late to be cancelled finds nothing due. */
-  private final class Entry extends Timer {
+  private final class Entry extends PersistentTimer {
     final long deadline;
 
     /** Written by the firing thread. On a coarse clock, a reset can ask for this deadline again. */
@@ -192,7 +199,7 @@ final class TimerChannel extends Channel {
     }
 
     @Override
-    protected void fire() {
+    void expire() {
       fired = true;
       deliverIfDue();
     }

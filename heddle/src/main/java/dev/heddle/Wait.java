@@ -23,9 +23,9 @@ abstract class Wait implements WaitReason {
   private static final VarHandle OUTCOME =
       Handles.field(MethodHandles.lookup(), "outcome", int.class);
 
-  /** Parking a platform thread costs microseconds, so it first looks this often for its partner. */
-  private static final int PLATFORM_SPINS =
-      Runtime.getRuntime().availableProcessors() > 1 ? 256 : 0;
+  /** Waking a platform thread takes about this long, so it looks for its partner as long first. */
+  private static final long PLATFORM_SPIN_NANOS =
+      Runtime.getRuntime().availableProcessors() > 1 ? 5_000 : 0;
 
   final Thread thread = Thread.currentThread();
 
@@ -80,7 +80,7 @@ abstract class Wait implements WaitReason {
   }
 
   private void spin() {
-    for (int spins = PLATFORM_SPINS; spins > 0 && outcome == PENDING; spins--) {
+    for (long end = Clock.after(PLATFORM_SPIN_NANOS); outcome == PENDING && Clock.now() < end; ) {
       Thread.onSpinWait();
     }
   }

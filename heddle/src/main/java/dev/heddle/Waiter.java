@@ -1,6 +1,5 @@
 package dev.heddle;
 
-import dev.heddle.internal.timer.Clock;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -37,24 +36,6 @@ class Waiter extends Wait {
   /** Makes the transfer already written to {@link #item} count, unless this waiter is dead. */
   boolean claim() {
     return settle(1);
-  }
-
-  /** Parks an enlisted waiter until it is claimed, or returns false after {@code nanos}. */
-  final boolean awaitTransfer(long nanos) throws InterruptedException {
-    if (park(nanos == Clock.NEVER ? Clock.NEVER : Clock.after(nanos)) != ABANDONED) {
-      return true;
-    }
-    channel.withdraw(this);
-    throwIfInterrupted();
-    return false;
-  }
-
-  /** What a claimed waiter received. A sender that still has its value was ended by closing. */
-  final @Nullable Object result() {
-    if (sending && item != null) {
-      throw new ChanClosedException();
-    }
-    return item;
   }
 
   final boolean isQueued() {
