@@ -42,6 +42,11 @@
       <version>${netty.version}</version>
       <classifier>${netty.classifier}</classifier>
     </dependency>
+    <dependency>
+      <groupId>com.softwaremill.jox</groupId>
+      <artifactId>channels</artifactId>
+      <version>1.0.1</version>
+    </dependency>
   </dependencies>
 
   <profiles>

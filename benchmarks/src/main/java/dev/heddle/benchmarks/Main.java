@@ -1,6 +1,7 @@
 package dev.heddle.benchmarks;
 
 import dev.heddle.benchmarks.agent.AgentSuite;
+import dev.heddle.benchmarks.channels.ChannelSuite;
 import dev.heddle.benchmarks.net.ServersSuite;
 import dev.heddle.benchmarks.net.TcpSuite;
 import dev.heddle.benchmarks.net.UnchangedServersSuite;
@@ -15,6 +16,7 @@ public final class Main {
   private static Map<String, Suite> suites() {
     var suites = new LinkedHashMap<String, Suite>();
     suites.put("scheduler", new SchedulerSuite());
+    suites.put("channels", new ChannelSuite());
     suites.put("tcp", new TcpSuite());
     suites.put("servers", new ServersSuite());
     suites.put("agent", new AgentSuite());

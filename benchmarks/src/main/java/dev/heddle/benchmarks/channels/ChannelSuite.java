@@ -1,0 +1,83 @@
+package dev.heddle.benchmarks.channels;
+
+import dev.heddle.benchmarks.Contender;
+import dev.heddle.benchmarks.Report;
+import dev.heddle.benchmarks.Suite;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Channels, select, contexts and timers in library mode, beside the JDK's queues, Jox and Go. */
+public final class ChannelSuite implements Suite {
+  /** A workload with its numbers, and the names of those who can run it beside Heddle. */
+  record Row(String title, String workload, String peers) {
+    Row(String title, String workload) {
+      this(title, workload, "JDK Jox Go");
+    }
+
+    String[] argumentsFor(String kit) {
+      return (kit + " " + workload).split(" ", -1);
+    }
+  }
+
+  static final List<Row> HEADLINES =
+      List.of(
+          new Row("Unbuffered ping-pong, ns a round trip", "ping-pong"),
+          new Row("Ring of 500, ns a hop", "ring 500"),
+          new Row("Pipeline, 2 µs a stage, µs an item", "pipeline 2"),
+          new Row("Pipeline, 20 µs a stage, µs an item", "pipeline 20"),
+          new Row("Pipeline, 200 µs a stage, µs an item", "pipeline 200"),
+          new Row("Channel of 128, ns an item", "flow 1 1 128"),
+          new Row("Select over 2 unbuffered, ns an item", "select 2 0", "Jox Go"),
+          new Row("Select over 8 unbuffered, ns an item", "select 8 0", "Jox Go"),
+          new Row("Select over 2 of 128, ns an item", "select 2 128", "Jox Go"),
+          new Row("Select over 8 of 128, ns an item", "select 8 128", "Jox Go"),
+          new Row("Skynet, ns a goroutine", "skynet"),
+          new Row("Parked on a channel, bytes", "parked"));
+
+  private static final List<Row> OTHERS =
+      List.of(
+          new Row("Ping-pong with a timeout, ns a round trip", "timed-ping-pong", "JDK Go"),
+          new Row("Channel of 0, ns an item", "flow 1 1 0"),
+          new Row("Channel of 1, ns an item", "flow 1 1 1"),
+          new Row("Channel of 16, ns an item", "flow 1 1 16"),
+          new Row("Channel of 1,024, ns an item", "flow 1 1 1024"),
+          new Row("Channel of 65,536, ns an item", "flow 1 1 65536"),
+          new Row("8 to 1 through 128, ns an item", "flow 8 1 128"),
+          new Row("1 to 8 through 128, ns an item", "flow 1 8 128"),
+          new Row("8 to 8 through 128, ns an item", "flow 8 8 128"),
+          new Row("8 to 8 unbuffered, ns an item", "flow 8 8 0"),
+          new Row("64 to 64 through 16, ns an item", "flow 64 64 16"),
+          new Row("Platform threads, ping-pong, ns a round trip", "platform-ping-pong", "JDK Jox"),
+          new Row(
+              "Platform threads, channel of 128, ns an item", "platform-flow 1 1 128", "JDK Jox"),
+          new Row(
+              "Platform threads, 8 to 8 through 128, ns an item",
+              "platform-flow 8 8 128",
+              "JDK Jox"),
+          new Row("A million timers set and stopped, ns each", "timers-stop", "JDK Go"),
+          new Row("A million timers that start a goroutine, ns each", "timers-fire", "JDK Go"),
+          new Row("Tree of 100,000 contexts made and cancelled, ns each", "contexts 0", "Go"),
+          new Row("The same tree with a timeout on every context, ns each", "contexts 1", "Go"));
+
+  @Override
+  public void run(Report report) throws Exception {
+    for (List<Row> rows : List.of(HEADLINES, OTHERS)) {
+      for (Row row : rows) {
+        if (report.wants(row.title())) {
+          var contenders = new ArrayList<Contender>();
+          contenders.add(Contender.library("Heddle", Workloads.class, row.argumentsFor("Heddle")));
+          for (String peer : row.peers().split(" ", -1)) {
+            contenders.add(peer(peer, row));
+          }
+          report.compare(row.title(), 1, contenders.toArray(Contender[]::new));
+        }
+      }
+    }
+  }
+
+  static Contender peer(String name, Row row) throws Exception {
+    return name.equals("Go")
+        ? Contender.go("channels", row.workload().split(" ", -1))
+        : Contender.jdk(name, Workloads.class, row.argumentsFor(name));
+  }
+}
