@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 abstract class ChannelBuffer extends SpinLock {
   private static final int SMALLEST_CHUNK = 8;
   private static final int LARGEST_CHUNK = 256;
+  private static final long WATCH_NANOS = 250;
   private static final int STREAM_VALUES = 6;
   private static final long STAY_AWAY_NANOS = 3_000;
   private static final Object[] NO_CHUNK = new Object[1];
@@ -29,6 +30,23 @@ abstract class ChannelBuffer extends SpinLock {
 
   ChannelBuffer(int capacity) {
     this.capacity = capacity;
+  }
+
+  /**
+   * Stays away from a holder that is streaming values. Two cores that take turns at each value pass
+   * the lock's cache line to and fro, and together move fewer values than one would. A holder that
+   * works between values does not move the count that fast, and is not waited for.
+   */
+  @Override
+  protected final void contend() {
+    if (canStream()) {
+      int before = count; // Only a hint, so it needs no lock.
+      pauseFor(WATCH_NANOS);
+      if (Math.abs(count - before) >= STREAM_VALUES) {
+        stayAway();
+      }
+    }
+    super.contend();
   }
 
   /** Whether the buffer is large enough for one side to do a run of operations alone. */

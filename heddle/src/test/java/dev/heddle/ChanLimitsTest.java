@@ -3,6 +3,7 @@ package dev.heddle;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofNanos;
+import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
@@ -137,6 +138,7 @@ class ChanLimitsTest {
     private static final Context ROOT = Context.background().child();
     private static final Alarm ALARM = Alarm.after(ofHours(1));
     private static final AtomicInteger OVERFLOWS = new AtomicInteger();
+    private static volatile Object ballast;
 
     public static void main(String[] arguments) throws Exception {
       useEverything(); // A class whose initialiser overflows is lost for good, so load them first.
@@ -147,6 +149,7 @@ class ChanLimitsTest {
         }
         assertThat(OVERFLOWS.get()).isPositive();
         crew.run(Exhaustion::fillTheHeap).get();
+        crew.run(Exhaustion::expireWhileTheHeapIsFull).get();
       }
     }
 
@@ -172,6 +175,22 @@ class ChanLimitsTest {
       ROOT.child().close();
       ALARM.reset(ofHours(1));
       Select.await(ALARM.receiving(), ROOT.done(), Select.timeout(ofNanos(1)));
+    }
+
+    private static void expireWhileTheHeapIsFull() throws InterruptedException {
+      Select.await(ROOT.withTimeout(ofMillis(1)).done());
+      long end = System.nanoTime() + 1_100_000_000;
+      Context context = ROOT.withTimeout(ofSeconds(1));
+      while (System.nanoTime() < end) {
+        try {
+          ballast = new Object[] {ballast};
+        } catch (OutOfMemoryError full) {
+          // Keep it full until the deadline has passed.
+        }
+      }
+      ballast = null;
+      Op done = context.done();
+      assertThat(Select.await(done, Select.timeout(ofSeconds(15)))).isSameAs(done);
     }
 
     private static void fillTheHeap() throws InterruptedException {

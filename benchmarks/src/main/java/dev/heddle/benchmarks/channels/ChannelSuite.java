@@ -5,13 +5,18 @@ import dev.heddle.benchmarks.Report;
 import dev.heddle.benchmarks.Suite;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
-/** Channels, select, contexts and timers in library mode, beside the JDK's queues, Jox and Go. */
+/** Channels, select, contexts and timers beside the JDK's queues, Jox and Go. */
 public final class ChannelSuite implements Suite {
   /** A workload with its numbers, and the names of those who can run it beside Heddle. */
-  record Row(String title, String workload, String peers) {
+  private record Row(String title, String workload, String peers) {
     Row(String title, String workload) {
       this(title, workload, "JDK Jox Go");
+    }
+
+    Contender inLibraryMode(String name) {
+      return Contender.library(name, Workloads.class, argumentsFor("Heddle"));
     }
 
     String[] argumentsFor(String kit) {
@@ -19,7 +24,7 @@ public final class ChannelSuite implements Suite {
     }
   }
 
-  static final List<Row> HEADLINES =
+  private static final List<Row> HEADLINES =
       List.of(
           new Row("Unbuffered ping-pong, ns a round trip", "ping-pong"),
           new Row("Ring of 500, ns a hop", "ring 500"),
@@ -61,23 +66,32 @@ public final class ChannelSuite implements Suite {
 
   @Override
   public void run(Report report) throws Exception {
-    for (List<Row> rows : List.of(HEADLINES, OTHERS)) {
-      for (Row row : rows) {
-        if (report.wants(row.title())) {
-          var contenders = new ArrayList<Contender>();
-          contenders.add(Contender.library("Heddle", Workloads.class, row.argumentsFor("Heddle")));
-          for (String peer : row.peers().split(" ", -1)) {
-            contenders.add(peer(peer, row));
-          }
-          report.compare(row.title(), 1, contenders.toArray(Contender[]::new));
-        }
-      }
+    for (Row row : Stream.concat(HEADLINES.stream(), OTHERS.stream()).toList()) {
+      compare(report, row.title(), row, row.inLibraryMode("Heddle"));
+    }
+    String emptyAgent = EmptyAgent.flag();
+    for (Row row : HEADLINES) {
+      compare(
+          report,
+          "Agent: " + row.title(),
+          row,
+          Contender.agent("Heddle", Workloads.class, row.argumentsFor("Heddle")),
+          row.inLibraryMode("library mode with an empty agent").withFlags(emptyAgent));
     }
   }
 
-  static Contender peer(String name, Row row) throws Exception {
-    return name.equals("Go")
-        ? Contender.go("channels", row.workload().split(" ", -1))
-        : Contender.jdk(name, Workloads.class, row.argumentsFor(name));
+  /** One process each is enough, since each prints the median of its own batches. */
+  private static void compare(Report report, String title, Row row, Contender... ours)
+      throws Exception {
+    if (report.wants(title)) {
+      var contenders = new ArrayList<>(List.of(ours));
+      for (String peer : row.peers().split(" ", -1)) {
+        contenders.add(
+            peer.equals("Go")
+                ? Contender.go("channels", row.workload().split(" ", -1))
+                : Contender.jdk(peer, Workloads.class, row.argumentsFor(peer)));
+      }
+      report.compare(title, 1, contenders.toArray(Contender[]::new));
+    }
   }
 }
