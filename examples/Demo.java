@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 
 /**
  * Runs the same two experiments on the JDK's scheduler and on Heddle's: {@code bin/heddle
@@ -27,6 +28,8 @@ public class Demo {
   private static final int RUN_MILLIS = 1_000;
 
   private static volatile boolean stop;
+
+  private record Reply(long due, long came) {}
 
   public static void main(String[] arguments) throws Exception {
     if (arguments.length == 0) {
@@ -50,8 +53,8 @@ public class Demo {
         linker.downcallHandle(
             linker.defaultLookup().findOrThrow("usleep"),
             FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT));
-    Queue<Long> roundTrips = new ConcurrentLinkedQueue<>();
-    List<Long> measured;
+    Queue<Reply> replies = new ConcurrentLinkedQueue<>();
+    long start;
     try (var threads = Executors.newVirtualThreadPerTaskExecutor();
         var listener = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
       var clients = new ArrayList<Socket>();
@@ -60,52 +63,55 @@ public class Demo {
         Socket accepted = listener.accept();
         var _ = threads.submit(() -> echo(accepted));
       }
-      for (int index = 0; index < CONNECTIONS; index++) {
-        Socket client = clients.get(index);
-        int firstPause = index % PAUSE_MILLIS;
-        var _ = threads.submit(() -> ask(client, firstPause, roundTrips));
+      var loops = new ArrayList<Future<?>>();
+      for (Socket client : clients) {
+        int firstPause = loops.size() % PAUSE_MILLIS;
+        loops.add(threads.submit(() -> ask(client, firstPause, replies)));
       }
-      Thread.sleep(RUN_MILLIS / 2);
       for (int index = 0; index < BLOCKERS; index++) {
-        var _ = threads.submit(() -> block(usleep));
+        loops.add(threads.submit(() -> block(usleep)));
       }
-      roundTrips.clear();
+      Thread.sleep(RUN_MILLIS); // The JIT compiler's turn.
+      start = System.nanoTime();
       Thread.sleep(RUN_MILLIS);
-      measured = List.copyOf(roundTrips);
       stop = true;
+      for (Future<?> loop : loops) {
+        loop.get();
+      }
+      for (Socket client : clients) {
+        client.close();
+      }
     }
-    List<Long> sorted = roundTrips.stream().sorted().toList();
+    long end = start + RUN_MILLIS * 1_000_000L;
+    List<Reply> measured = replies.stream().filter(reply -> reply.came() >= start).toList();
+    long[] waits = measured.stream().mapToLong(reply -> reply.came() - reply.due()).sorted().toArray();
     System.out.printf(
         "  %,d connections beside %d virtual threads in native calls: %,d replies a second,"
             + " %.2f ms at p99.%n",
         CONNECTIONS,
         BLOCKERS,
-        measured.size() * 1_000L / RUN_MILLIS,
-        sorted.get(sorted.size() * 99 / 100) / 1e6);
+        measured.stream().filter(reply -> reply.came() < end).count() * 1_000 / RUN_MILLIS,
+        waits[waits.length * 99 / 100] / 1e6);
   }
 
-  private static long echo(Socket socket) throws IOException {
+  private static Void echo(Socket socket) throws IOException {
     try (socket) {
       InputStream input = socket.getInputStream();
-      long echoed = 0;
       for (int value = input.read(); value >= 0; value = input.read()) {
         socket.getOutputStream().write(value);
-        echoed++;
       }
-      return echoed;
     }
+    return null;
   }
 
   /** Times each request from when it was due, so that a late start counts too. */
-  private static Void ask(Socket socket, int firstPause, Queue<Long> roundTrips) throws Exception {
-    try (socket) {
-      for (int pause = firstPause; !stop; pause = PAUSE_MILLIS) {
-        long due = System.nanoTime() + pause * 1_000_000L;
-        Thread.sleep(pause);
-        socket.getOutputStream().write(1);
-        if (socket.getInputStream().read() == 1) {
-          roundTrips.add(System.nanoTime() - due);
-        }
+  private static Void ask(Socket socket, int firstPause, Queue<Reply> replies) throws Exception {
+    for (int pause = firstPause; !stop; pause = PAUSE_MILLIS) {
+      long due = System.nanoTime() + pause * 1_000_000L;
+      Thread.sleep(pause);
+      socket.getOutputStream().write(1);
+      if (socket.getInputStream().read() == 1) {
+        replies.add(new Reply(due, System.nanoTime()));
       }
     }
     return null;

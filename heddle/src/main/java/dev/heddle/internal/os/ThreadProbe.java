@@ -9,7 +9,7 @@ import java.nio.file.Path;
 
 /** Tells whether one OS thread is asleep in the kernel. One other thread at a time may ask. */
 public abstract class ThreadProbe {
-  private static final Path OWN_FOLDER = Path.of("/proc/thread-self");
+  static final Path OWN_FOLDER = Path.of("/proc/thread-self");
   private static final boolean HAS_PROC = Files.isSymbolicLink(OWN_FOLDER);
 
   /** How long a thread must seem idle, where its state cannot be read. */

@@ -3,6 +3,7 @@ package dev.heddle.internal.sched;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.os.ThreadProbe;
+import dev.heddle.internal.os.TimerSlack;
 import dev.heddle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.util.concurrent.ThreadLocalRandom;
@@ -36,6 +37,7 @@ final class Preload {
       PoolMember.class,
       Warnings.class,
       StackRoom.class,
+      TimerSlack.class,
       Clock.class,
       LockSupport.class,
       ThreadLocalRandom.class

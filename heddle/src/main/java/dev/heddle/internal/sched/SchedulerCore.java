@@ -213,16 +213,20 @@ public final class SchedulerCore {
     }
   }
 
+  /**
+   * A worker asks itself first, since it is certainly on a core. Anyone else asks two, in case the
+   * operating system has set one aside.
+   */
   private void interruptLongRunner() {
     long now = Clock.now();
     Processor[] processors = idle.processors();
-    int own = Math.max(Worker.processorIndex(), 0);
-    for (int visited = 0; visited < processors.length; visited++) {
-      // The caller's own worker is certainly on a core, so it answers soonest.
-      Worker worker = processors[(own + visited) % processors.length].holder;
+    int own = Worker.processorIndex();
+    int toAsk = own < 0 ? 2 : 1;
+    for (int visited = 0; visited < processors.length && toAsk > 0; visited++) {
+      Worker worker = processors[(Math.max(own, 0) + visited) % processors.length].holder;
       long progress = worker == null ? 0 : worker.progress;
       if (worker != null && worker.slice.mustGiveWay(now, true) && worker.slice.request(progress)) {
-        return;
+        toAsk--;
       }
     }
   }

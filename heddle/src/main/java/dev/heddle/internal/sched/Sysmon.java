@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.os.TimerSlack;
 import dev.heddle.internal.timer.Clock;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -22,7 +23,7 @@ final class Sysmon implements Runnable {
   static final long PAUSE_NANOS = 4_000_000;
 
   /** Blocked goroutines come in crowds, so after a hand-off the next look comes quickly. */
-  private static final long URGENT_TICK_NANOS = 20_000;
+  private static final long URGENT_TICK_NANOS = 40_000;
 
   /** Bounds how long a goroutine is stranded in a reserved runnext beside an idle processor. */
   private static final long RESERVATION_TICK_NANOS = 250_000;
@@ -79,6 +80,7 @@ final class Sysmon implements Runnable {
 
   @Override
   public void run() {
+    TimerSlack.tighten();
     for (boolean running = true; running; ) {
       try {
         tick();

@@ -4,6 +4,7 @@ import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.os.ThreadProbe;
+import dev.heddle.internal.os.TimerSlack;
 import dev.heddle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -105,6 +106,7 @@ public final class Worker extends Thread implements IdleWorkers.Member {
       try {
         if (probe == null) {
           core.workforce.arrive(this);
+          TimerSlack.tighten();
           probe = ThreadProbe.ofCurrentThread();
         }
         acceptGrant();
