@@ -84,7 +84,8 @@ public class Demo {
     }
     long end = start + RUN_MILLIS * 1_000_000L;
     List<Reply> measured = replies.stream().filter(reply -> reply.came() >= start).toList();
-    long[] waits = measured.stream().mapToLong(reply -> reply.came() - reply.due()).sorted().toArray();
+    long[] waits =
+        measured.stream().mapToLong(reply -> reply.came() - reply.due()).sorted().toArray();
     System.out.printf(
         "  %,d connections beside %d virtual threads in native calls: %,d replies a second,"
             + " %.2f ms at p99.%n",

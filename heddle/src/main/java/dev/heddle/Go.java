@@ -49,7 +49,7 @@ public final class Go {
       return call.call();
     } finally {
       if (handedOff) {
-        Worker.endBlocking();
+        Worker.endBlocking(true);
       }
     }
   }

@@ -1,5 +1,7 @@
 package dev.heddle.agent;
 
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.lang.management.ManagementFactory;
 import java.math.BigInteger;
 import java.net.InetAddress;
@@ -12,6 +14,7 @@ import java.util.concurrent.FutureTask;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.zip.GZIPOutputStream;
 import javax.crypto.SecretKeyFactory;
 import javax.crypto.spec.PBEKeySpec;
 import jdk.management.VirtualThreadSchedulerMXBean;
@@ -33,6 +36,30 @@ final class Spinners {
         for (long value = 1; value != 0; value = value * 31 + 1 | 1) {
           // An odd number is never zero.
         }
+      }
+    },
+    EMPTY_LOOP {
+      @Override
+      void compute() {
+        while (true) {}
+      }
+    },
+    COMPRESSION {
+      @Override
+      void compute() throws Exception {
+        var endless =
+            new InputStream() {
+              @Override
+              public int read() {
+                return 0;
+              }
+
+              @Override
+              public int read(byte[] buffer, int offset, int length) {
+                return length;
+              }
+            };
+        sink = endless.transferTo(new GZIPOutputStream(OutputStream.nullOutputStream()));
       }
     },
     SPIN_WAIT {

@@ -21,6 +21,7 @@ import java.util.concurrent.FutureTask;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import java.util.spi.ToolProvider;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -156,6 +157,21 @@ class StartIT {
     Jvm.Result result = Jvm.agent().with("-Dheddle.slice=soon").run(Program.class);
     assertThat(result.exitCode()).isOne();
     assertThat(result.err()).hasLineCount(1).contains("heddle.slice=soon", "10ms");
+  }
+
+  public static class Logger {
+    public static void main(String[] arguments) throws Exception {
+      Thread.startVirtualThread(() -> IntStream.range(0, 5_000).forEach(System.out::println))
+          .join();
+      System.err.print(Scheduler.global().stats().handOffs());
+    }
+  }
+
+  @Test
+  void printingKeepsTheProcessor() throws Exception {
+    Jvm.Result result = Jvm.agent().run(Logger.class).succeeded();
+    assertThat(result.out()).hasLineCount(5_000);
+    assertThat(Integer.parseInt(result.err())).isLessThan(100);
   }
 
   public static class PrintProcs {

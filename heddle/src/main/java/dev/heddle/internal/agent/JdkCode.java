@@ -23,6 +23,8 @@ final class JdkCode {
           "java.util.random.",
           "java.util.regex.",
           "java.util.stream.",
+          "java.util.zip.",
+          "java.io.InputStream",
           "java.security.",
           "javax.crypto.",
           "com.sun.crypto.provider.",

@@ -32,6 +32,9 @@ final class Loops {
   static boolean arePossibleIn(byte[] code) {
     for (int index = 0; index + 1 < code.length; index++) {
       int opcode = code[index] & 0xff;
+      if (opcode == 0xa7 && index + 2 < code.length && (code[index + 1] | code[index + 2]) == 0) {
+        return true; // An empty loop is a goto to itself.
+      }
       if (code[index + 1] < 0
           && ((opcode >= 0x99 && opcode <= 0xa7) // ifeq to goto
               || (opcode >= 0xc6 && opcode <= 0xc8) // ifnull, ifnonnull, goto_w

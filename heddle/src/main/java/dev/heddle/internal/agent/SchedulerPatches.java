@@ -5,7 +5,6 @@ import static java.lang.invoke.MethodType.methodType;
 import dev.heddle.internal.jdk.Bridge;
 import dev.heddle.internal.sched.Preemption;
 import dev.heddle.internal.sched.SchedulerCore;
-import dev.heddle.internal.sched.Worker;
 import java.lang.instrument.UnmodifiableClassException;
 import java.lang.invoke.MethodHandles;
 
@@ -20,9 +19,10 @@ final class SchedulerPatches {
       throws ReflectiveOperationException, UnmodifiableClassException {
     bridge.requireUnusedScheduler();
     var lookup = MethodHandles.lookup();
+    lookup.ensureInitialized(BlockingCalls.class);
     bridge.connectBlocker(
-        lookup.findStatic(Worker.class, "beginBlocking", methodType(boolean.class)),
-        lookup.findStatic(Worker.class, "endBlocking", methodType(void.class)));
+        lookup.findStatic(BlockingCalls.class, "begin", methodType(boolean.class)),
+        lookup.findStatic(BlockingCalls.class, "end", methodType(void.class)));
     Sites.connect(bridge);
     patcher.apply(
         "jdk.internal.misc.Blocker", Patch.forward("begin", "()Z"), Patch.forward("end", "(Z)V"));

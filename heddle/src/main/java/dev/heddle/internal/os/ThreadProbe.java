@@ -1,7 +1,6 @@
 package dev.heddle.internal.os;
 
-import java.io.File;
-import java.io.FileInputStream;
+import dev.heddle.internal.jdk.LocklessFile;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -19,7 +18,7 @@ public abstract class ThreadProbe {
   public static ThreadProbe ofCurrentThread() {
     if (HAS_PROC) {
       try {
-        return new ByState(new File("/proc/" + Files.readSymbolicLink(OWN_FOLDER) + "/stat"));
+        return new ByState("/proc/" + Files.readSymbolicLink(OWN_FOLDER) + "/stat");
       } catch (IOException unreadable) {
         // The CPU clock serves instead.
       }
@@ -37,19 +36,19 @@ public abstract class ThreadProbe {
 
   /** Reads the state letter, which follows the last parenthesis of {@code stat}: see proc(5). */
   private static final class ByState extends ThreadProbe {
-    private final File stat;
+    private final String stat;
 
     /** Holds the thread id, a name of at most 15 bytes and the state; only digits follow. */
     private final byte[] start = new byte[48];
 
-    ByState(File stat) {
+    ByState(String stat) {
       this.stat = stat;
     }
 
     @Override
     public boolean isBlocked(long now, long stalledNanos) {
-      try (var in = new FileInputStream(stat)) {
-        for (int index = in.read(start) - 3; index >= 0; index--) {
+      try {
+        for (int index = LocklessFile.read(stat, start) - 3; index >= 0; index--) {
           if (start[index] == ')') {
             return start[index + 2] != 'R';
           }

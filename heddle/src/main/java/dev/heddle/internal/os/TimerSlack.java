@@ -1,6 +1,6 @@
 package dev.heddle.internal.os;
 
-import java.io.FileOutputStream;
+import dev.heddle.internal.jdk.LocklessFile;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -16,9 +16,7 @@ public final class TimerSlack {
   public static void tighten() {
     try {
       Path threadId = Files.readSymbolicLink(ThreadProbe.OWN_FOLDER).getFileName();
-      try (var out = new FileOutputStream("/proc/" + threadId + "/timerslack_ns")) {
-        out.write(NANOS);
-      }
+      LocklessFile.write("/proc/" + threadId + "/timerslack_ns", NANOS);
     } catch (IOException elsewhere) {
       // The default slack stays.
     }

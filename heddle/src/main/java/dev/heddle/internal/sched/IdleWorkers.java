@@ -142,12 +142,16 @@ final class IdleWorkers extends SpinLock {
       member.grant(processor);
       return true;
     }
-    if (staff.hire(processor)) {
-      return true;
+    boolean hired = false;
+    try {
+      hired = staff.hire(processor);
+      return hired;
+    } finally {
+      if (!hired) {
+        release(processor);
+        stopSpinning();
+      }
     }
-    release(processor);
-    stopSpinning();
-    return false;
   }
 
   @SuppressWarnings("NullAway") // Slots below the count are filled.

@@ -1,6 +1,8 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.timer.Clock;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
  * Sysmon's policy for goroutines that keep a processor while others wait (Go's retake). One that is
@@ -30,13 +32,16 @@ final class Retaker {
 
   private int detachedCount;
   private int detachedCursor;
-  private int computingCount;
   private long detachedRoundAt;
   private boolean detachedAreAsked;
   private long movedAt;
 
-  /** Written by sysmon, read by anyone. */
+  /** Runs that came back from a blocking call to no processor. Added to by their workers. */
+  private final Queue<Stall> adopted = new ConcurrentLinkedQueue<>();
+
+  // Written by sysmon, read by anyone.
   volatile long handOffs;
+  private volatile int computingCount;
 
   /** Whether the last inspection found every processor computing or blocked. */
   boolean allOccupied;
@@ -157,18 +162,35 @@ final class Retaker {
     }
     handOffs++;
     worker.slice.withdrawRequest();
+    follow(worker, stall.detach());
+    Offence.Kind kind = stall.blocked ? Offence.Kind.BLOCKED : Offence.Kind.COMPUTING;
+    Observation.report(kind, worker, stall.progress, stall.since);
+    return true;
+  }
+
+  /**
+   * Any goroutine may call this: it lets one that has no processor run on until it next stops,
+   * unless too many do so already.
+   */
+  boolean tryAdopt(Worker worker) {
+    if (computingCount >= computingBound()) {
+      return false;
+    }
+    var run = new Stall();
+    run.observe(worker, Clock.now());
+    return adopted.add(run);
+  }
+
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only sysmon writes it.
+  private void follow(Worker worker, Stall run) {
     if (detachedCount == detached.length) {
       var grown = new Stall[detachedCount * 2];
       System.arraycopy(detached, 0, grown, 0, detachedCount);
       detached = grown;
     }
-    Stall run = stall.detach();
     detached[detachedCount++] = run;
     worker.detachedRun = run;
-    computingCount += stall.blocked ? 0 : 1;
-    Offence.Kind kind = stall.blocked ? Offence.Kind.BLOCKED : Offence.Kind.COMPUTING;
-    Observation.report(kind, worker, stall.progress, stall.since);
-    return true;
+    computingCount += run.blocked ? 0 : 1;
   }
 
   /**
@@ -176,7 +198,12 @@ final class Retaker {
    * slows every check in the process, so it stands for one tick in several.
    */
   private void followDetached(long now) {
-    if (detachedAreAsked) {
+    for (Stall run = adopted.poll(); run != null; run = adopted.poll()) {
+      if (run.worker != null && run.worker.progress == run.progress) {
+        follow(run.worker, run);
+      }
+    }
+    if (detachedAreAsked || now >= detachedRoundAt) {
       withdrawFromDetached();
     }
     if (detachedCount == 0 || now < detachedRoundAt) {
@@ -187,7 +214,7 @@ final class Retaker {
       detachedCursor = (detachedCursor + 1) % detachedCount;
       detached[detachedCursor].sample(now);
     }
-    computingCount = 0;
+    int computing = 0;
     for (int index = detachedCount - 1; index >= 0; index--) {
       Stall stall = detached[index];
       Worker worker = stall.worker;
@@ -197,13 +224,14 @@ final class Retaker {
       }
       core.evacuate(worker.queue); // Finishes a hand-off that ran out of memory.
       if (!stall.blocked) {
-        computingCount++;
-        if (Preemption.isInstalled() && !core.idle.hasIdleProcessor()) {
+        computing++;
+        if (Preemption.isInstalled() && !core.idle.hasCapacity()) {
           detachedAreAsked = true;
-          ask(stall, worker, Clock.now());
+          ask(stall, worker, now);
         }
       }
     }
+    computingCount = computing;
   }
 
   /** Lowers the flag for runs that hold no processor. Sysmon also calls it before it sleeps. */

@@ -1,6 +1,7 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.poll.Poller;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.internal.timer.Timer;
@@ -200,6 +201,7 @@ public final class SchedulerCore {
   void inject(Runnable task) {
     global.add(task);
     signalWork();
+    sysmon.wake(); // No worker may be free to, at the cap on threads.
   }
 
   /**
@@ -218,6 +220,7 @@ public final class SchedulerCore {
    * operating system has set one aside.
    */
   private void interruptLongRunner() {
+    StackRoom.require();
     long now = Clock.now();
     Processor[] processors = idle.processors();
     int own = Worker.processorIndex();

@@ -40,7 +40,9 @@ public final class Worker extends Thread implements IdleWorkers.Member {
   /** Set by whoever takes this worker off the idle list; cleared by this worker. */
   private volatile @Nullable Processor granted;
 
-  /** Advances when a goroutine stops or a processor arrives. Written by this worker. */
+  /**
+   * Advances when a goroutine stops, or a processor comes or is given up. Written by this worker.
+   */
   volatile long progress = 1;
 
   /** Written by this worker, once, before it holds a processor. */
@@ -126,6 +128,10 @@ public final class Worker extends Thread implements IdleWorkers.Member {
       Runnable task = search.next(held);
       if (task == null) {
         break;
+      }
+      if (processor == null) { // Taken during the search, which may have filled the queue since.
+        core.evacuate(queue);
+        core.signalWork();
       }
       dispatch(task);
     }
@@ -261,13 +267,18 @@ public final class Worker extends Thread implements IdleWorkers.Member {
     StackRoom.require();
     if (worker.core.handOff(worker)) {
       worker.counters.voluntaryHandOffs++;
+      worker.advance(); // A request to yield would otherwise stand for as long as the call blocks.
       return true;
     }
     return false;
   }
 
-  /** Takes an idle processor after {@link #beginBlocking}, or else queues for one (exitsyscall). */
-  public static void endBlocking() {
+  /**
+   * Takes an idle processor after {@link #beginBlocking} (exitsyscall).
+   *
+   * @param queue whether to queue for one if none is idle, and not run on under sysmon's eye
+   */
+  public static void endBlocking(boolean queue) {
     Worker worker = carrier();
     if (worker == null || worker.processor != null) {
       return;
@@ -277,7 +288,7 @@ public final class Worker extends Thread implements IdleWorkers.Member {
     if (idle != null) {
       worker.install(idle);
       Events.switched(worker);
-    } else {
+    } else if (queue || !worker.core.sysmon.retaker.tryAdopt(worker)) {
       Thread.yield();
     }
   }

@@ -64,6 +64,9 @@ final class Workforce implements IdleWorkers.Staff {
       retryAt = Clock.after(RETRY_NANOS);
       core.sysmon.wake();
       return false;
+    } catch (StackOverflowError wakersOwn) {
+      count.decrementAndGet();
+      throw wakersOwn;
     } finally {
       JdkThreads.unpin();
     }
