@@ -80,6 +80,22 @@ class FairnessTest {
     }
   }
 
+  @Test
+  void moreChainsThanTheRingHoldsDoNotStarveTheGlobalQueue() throws Exception {
+    try (var harness = cooperative(1)) {
+      var bounces = new AtomicLong();
+      var started = new CountDownLatch(1_000);
+      harness.go(
+          1_000,
+          () -> {
+            started.countDown();
+            bounce(harness, bounces, () -> {});
+          });
+      harness.run(() -> Thread.sleep(1));
+      assertThat(started.getCount()).isZero();
+    }
+  }
+
   @AtEachProcessorCount
   void pairsThatMakeSystemCallsDoNotStarveTimers(int procs) throws Exception {
     try (var harness = new Harness(procs)) {

@@ -139,11 +139,15 @@ final class Search {
     return worker.slice.takeOwedTurn(elapsed, now);
   }
 
-  /** Lets the oldest of the ring run next, and sends the goroutine it displaces to the back. */
+  /** Sends the goroutine in {@code runnext} behind all that wait, if any do. */
   private void endChain() {
-    Runnable oldest = queue.size() > queue.ringSize() ? queue.pollRing() : null;
-    if (oldest != null) {
-      queue.pushNext(oldest, core.global);
+    Runnable chained = queue.ringSize() > 0 ? queue.pollNext() : null;
+    if (chained != null) {
+      try {
+        worker.append(chained);
+      } catch (OutOfMemoryError full) {
+        queue.pushNext(chained, core.global);
+      }
     }
   }
 

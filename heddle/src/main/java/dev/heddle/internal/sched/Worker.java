@@ -205,7 +205,7 @@ public final class Worker extends Thread implements IdleWorkers.Member {
   }
 
   /** Queues behind everything that already waits for this worker. */
-  private void append(Runnable task) {
+  void append(Runnable task) {
     if (!core.global.isEmpty() || !queue.offer(task)) {
       core.global.add(task);
     }
