@@ -12,6 +12,10 @@
   <name>Heddle</name>
   <description>Go's runtime for the JVM: scheduler, preemption and network poller.</description>
 
+  <properties>
+    <agent.test>*UnderAgent</agent.test>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
@@ -153,9 +157,7 @@
               <goal>verify</goal>
             </goals>
             <configuration>
-              <includes>
-                <include>**/*UnderAgent.java</include>
-              </includes>
+              <test>${agent.test}</test>
               <argLine>-javaagent:${project.build.directory}/heddle.jar -Dheddle.required --enable-native-access=ALL-UNNAMED</argLine>
               <summaryFile>${project.build.directory}/failsafe-reports/under-agent.xml</summaryFile>
             </configuration>

@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import dev.heddle.testing.Await;
-import dev.heddle.testing.Jvm;
+import dev.heddle.testing.Certificates;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketException;
@@ -16,43 +16,23 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse.BodyHandlers;
 import java.net.http.HttpTimeoutException;
-import java.nio.file.Path;
-import java.security.KeyStore;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
-import javax.net.ssl.KeyManagerFactory;
-import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
-import javax.net.ssl.TrustManagerFactory;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** The JDK's TLS clients keep their behaviour on virtual threads under the agent. */
 class JdkTlsIT {
-  private static SSLContext tls;
   private static HttpsServer server;
 
   @BeforeAll
-  static void startServer(@TempDir Path folder) throws Exception {
-    String password = "not-secret";
-    String keytool = Path.of(System.getProperty("java.home"), "bin", "keytool").toString();
-    String options = " -genkeypair -keyalg EC -dname CN=test -ext san=ip:127.0.0.1 -keystore keys";
-    String[] command = (keytool + options + " -storepass " + password).split(" ", -1);
-    Jvm.finish(new ProcessBuilder(command).directory(folder.toFile())).succeeded();
-    var store = KeyStore.getInstance(folder.resolve("keys").toFile(), password.toCharArray());
-    var keys = KeyManagerFactory.getInstance("PKIX");
-    keys.init(store, password.toCharArray());
-    var trust = TrustManagerFactory.getInstance("PKIX");
-    trust.init(store);
-    tls = SSLContext.getInstance("TLS");
-    tls.init(keys.getKeyManagers(), trust.getTrustManagers(), null);
-
+  static void startServer() throws Exception {
     server = HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
-    server.setHttpsConfigurator(new HttpsConfigurator(tls));
+    server.setHttpsConfigurator(new HttpsConfigurator(Certificates.KEYED));
     server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
     server.createContext("/silent", _ -> {});
     server.createContext(
@@ -86,7 +66,8 @@ class JdkTlsIT {
   void httpClientEchoesTimesOutAndIsInterrupted() throws Exception {
     URI root = URI.create("https://127.0.0.1:" + server.getAddress().getPort());
     var executor = Executors.newVirtualThreadPerTaskExecutor();
-    var client = HttpClient.newBuilder().sslContext(tls).executor(executor).build();
+    var client =
+        HttpClient.newBuilder().sslContext(Certificates.TRUSTING).executor(executor).build();
     try {
       for (int size : new int[] {1, 20_000, 2_000_000}) {
         assertThat(start(() -> ServersIT.echoes(client, root, size), false).get()).isTrue();
@@ -106,7 +87,7 @@ class JdkTlsIT {
   @Test
   void anSslSocketTimesOutAndIsClosedOrInterrupted() throws Exception {
     for (int round = 0; round < 6; round++) {
-      try (var socket = (SSLSocket) tls.getSocketFactory().createSocket()) {
+      try (var socket = (SSLSocket) Certificates.TRUSTING.getSocketFactory().createSocket()) {
         socket.connect(server.getAddress());
         assertThat(start(socket::getSession, false).get().isValid()).isTrue();
         socket.setSoTimeout(20);

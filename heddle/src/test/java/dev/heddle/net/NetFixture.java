@@ -8,6 +8,7 @@ import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Settings;
 import dev.heddle.internal.sched.Settings.PollerKind;
 import dev.heddle.testing.Await;
+import dev.heddle.testing.Certificates;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.net.StandardSocketOptions;

@@ -3,6 +3,7 @@ package dev.heddle.net;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.heddle.testing.Certificates;
 import dev.heddle.testing.Jvm;
 import java.io.IOException;
 import java.net.InetAddress;

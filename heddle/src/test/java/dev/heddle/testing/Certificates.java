@@ -1,6 +1,5 @@
-package dev.heddle.net;
+package dev.heddle.testing;
 
-import dev.heddle.testing.Jvm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,19 +13,19 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
 /** One self-signed certificate for localhost and the loopback addresses, made for this run. */
-final class Certificates {
+public final class Certificates {
   private static final String PASSWORD = "for-tests";
   private static final KeyStore STORE = generate();
 
   /** Has the key and trusts the certificate. */
-  static final SSLContext KEYED = context(true);
+  public static final SSLContext KEYED = context(true);
 
   /** Trusts the certificate and has no key. */
-  static final SSLContext TRUSTING = context(false);
+  public static final SSLContext TRUSTING = context(false);
 
   private Certificates() {}
 
-  static String pem() throws GeneralSecurityException {
+  public static String pem() throws GeneralSecurityException {
     String body = Base64.getMimeEncoder().encodeToString(STORE.getCertificate("key").getEncoded());
     return "-----BEGIN CERTIFICATE-----\n" + body + "\n-----END CERTIFICATE-----\n";
   }
