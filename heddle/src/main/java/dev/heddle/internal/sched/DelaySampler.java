@@ -6,7 +6,7 @@ import dev.heddle.internal.timer.Clock;
  * Picks the submissions whose wait for a worker is timed. The time travels through the queues in a
  * wrapper around the task, so it costs a parked goroutine nothing and any number can be under way.
  *
- * <p>Every submission is timed while they are rare, and about one in a hundred when they are not. A
+ * <p>Every submission is timed while they are rare, and about one in 500 when they are not. A
  * sample weighs as much as the submissions it stands for. Threads may share a sampler: a race only
  * moves the next sample.
  */
@@ -14,7 +14,7 @@ final class DelaySampler {
   /** Samples closer together than this make the next gap longer. */
   private static final long SPACING_NANOS = 100_000;
 
-  private static final int LONGEST_PERIOD = 128;
+  private static final int LONGEST_PERIOD = 512;
 
   /** A queued task that is being timed. */
   record Timed(Runnable task, long queuedAt, int weight) implements Runnable {

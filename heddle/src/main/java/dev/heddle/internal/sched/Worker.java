@@ -153,12 +153,12 @@ public final class Worker extends Thread implements IdleWorkers.Member {
       task.run();
     } finally {
       current = null;
-      Events.switched(this);
       pace.endDispatch();
       if (slice.isLong()) {
         search.resumeShortWork(slice.endLongRun());
       }
       advance();
+      Events.switched(this); // After the fence, so a trace that saw this run begin sees it end.
     }
   }
 
