@@ -1,6 +1,7 @@
 package dev.heddle.diag;
 
 import dev.heddle.internal.sched.Offence;
+import dev.heddle.internal.timer.Clock;
 
 /**
  * The sampled offences of one kind by one method.
@@ -33,6 +34,10 @@ record Culprit(
         Math.max(longestNanos, later.longestNanos),
         later.seenAt,
         weightAt(later.seenAt) + later.weight);
+  }
+
+  long nanosAgo() {
+    return Clock.now() - seenAt;
   }
 
   String offence() {

@@ -4,7 +4,6 @@ import dev.heddle.Go;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.Layout;
 import dev.heddle.internal.sched.Snapshot;
-import dev.heddle.internal.timer.Clock;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +31,7 @@ final class DumpJson {
         .put("offence", culprit.offence())
         .put("samples", culprit.samples())
         .put("longestMillis", millis(culprit.longestNanos()))
-        .put("lastSeenMillisAgo", millis(Clock.now() - culprit.seenAt()))
+        .put("lastSeenMillisAgo", millis(culprit.nanosAgo()))
         .put("lastGoroutine", culprit.goroutine())
         .put("stack", culprit.stack().lines());
   }

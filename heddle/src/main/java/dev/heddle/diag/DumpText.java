@@ -4,7 +4,6 @@ import dev.heddle.Go;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.Layout;
 import dev.heddle.internal.sched.Snapshot;
-import dev.heddle.internal.timer.Clock;
 import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.List;
@@ -111,9 +110,7 @@ final class DumpText {
   private void culprit(Culprit culprit) {
     out.append(culprit.headline()).append('\n');
     out.append(
-        Text.format(
-            "    last %s, %s ago\n",
-            culprit.goroutine(), Text.time(Clock.now() - culprit.seenAt())));
+        Text.format("    last %s, %s ago\n", culprit.goroutine(), Text.time(culprit.nanosAgo())));
     stack(culprit.stack());
   }
 

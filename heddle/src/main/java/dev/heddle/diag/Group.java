@@ -24,6 +24,7 @@ final class Group {
   static final int EXAMPLES = 10;
 
   private static final int EXAMPLES_IN_TEXT = 3;
+  private static final int EXAMPLES_WIDTH = 32;
 
   final Key key;
   final List<Thread> members = new ArrayList<>();
@@ -102,8 +103,13 @@ final class Group {
     out.append('\n');
   }
 
+  /** The first of {@code named}, as many more as fit a short line, and a count of the rest. */
   private static String some(List<String> named, int total) {
-    String rest = total > named.size() ? Text.format(" and %,d more", total - named.size()) : "";
-    return String.join(", ", named) + rest;
+    var line = new StringBuilder(named.getFirst());
+    int shown = 1;
+    while (shown < named.size() && line.length() + named.get(shown).length() < EXAMPLES_WIDTH) {
+      line.append(", ").append(named.get(shown++));
+    }
+    return line + (total > shown ? Text.format(" and %,d more", total - shown) : "");
   }
 }

@@ -1,11 +1,12 @@
 package dev.heddle.diag;
 
-import dev.heddle.internal.sched.Preemption;
+import dev.heddle.Go;
 import java.util.List;
 import java.util.Set;
 
 /** A thread's frames, innermost first. */
 record Stack(List<StackTraceElement> frames) {
+  private static final String CHECKS = "java.lang.HeddleBridge";
   private static final Set<String> API_PACKAGES =
       Set.of("dev.heddle", "dev.heddle.net", "dev.heddle.diag");
 
@@ -14,32 +15,40 @@ record Stack(List<StackTraceElement> frames) {
     List<StackTraceElement> frames = List.of(trace);
     int start = 0;
     for (int index = 0; index < trace.length && isRuntime(trace[index]); index++) {
-      if (trace[index].getClassName().equals(Preemption.class.getName())) {
-        start = index + 1;
-      } else if (start > 0 && start == index && trace[index].getClassName().contains("Heddle")) {
-        start++; // The agent's bridge.
-      }
+      start =
+          trace[index].getClassName().equals(CHECKS)
+                  && trace[index].getMethodName().startsWith("check")
+              ? index + 1
+              : start;
     }
     return new Stack(frames.subList(start, trace.length));
   }
 
   /** Whether a frame belongs to the JDK or to Heddle, and so not to the program. */
   private static boolean isRuntime(StackTraceElement frame) {
-    String type = frame.getClassName();
     String module = frame.getModuleName();
     return (module != null && (module.startsWith("java.") || module.startsWith("jdk.")))
-        || type.startsWith("dev.heddle.internal.")
-        || API_PACKAGES.contains(type.substring(0, Math.max(type.lastIndexOf('.'), 0)));
+        || frame.getClassName().startsWith("dev.heddle.internal.")
+        || isApi(frame);
   }
 
-  /** The position of the program's innermost frame, or 0 if it has none. */
+  private static boolean isApi(StackTraceElement frame) {
+    String type = frame.getClassName();
+    return API_PACKAGES.contains(type.substring(0, Math.max(type.lastIndexOf('.'), 0)));
+  }
+
+  /** The position of the program's innermost frame; failing that of Heddle's API, or else 0. */
   private int blamedIndex() {
+    int api = -1;
     for (int index = 0; index < frames.size(); index++) {
-      if (!isRuntime(frames.get(index))) {
+      StackTraceElement frame = frames.get(index);
+      if (!isRuntime(frame)) {
         return index;
+      } else if (api < 0 && isApi(frame) && !frame.getClassName().equals(Go.class.getName())) {
+        api = index;
       }
     }
-    return 0;
+    return Math.max(api, 0);
   }
 
   /** The method that answers for this stack: the program's innermost. It is not escaped. */

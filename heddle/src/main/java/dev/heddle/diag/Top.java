@@ -4,11 +4,12 @@ import dev.heddle.Histogram;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.Layout;
 import dev.heddle.internal.sched.Snapshot;
-import dev.heddle.internal.timer.Clock;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Writes one screen of {@code heddle top}. It reads no stack but those of a few long runs. */
 final class Top {
@@ -35,13 +36,12 @@ final class Top {
           .append(Text.count(intervals.size() - SCHEDULERS, "more scheduler"))
           .append('\n');
     }
-    long now = Clock.now();
     list("Longest on a worker now", longRuns(intervals), out);
     list(
         "Culprits",
         Culprits.worstFirst().stream()
             .limit(ROWS)
-            .map(culprit -> culprit.headline() + ", " + Text.time(now - culprit.seenAt()) + " ago")
+            .map(culprit -> culprit.headline() + ", " + Text.time(culprit.nanosAgo()) + " ago")
             .toList(),
         out);
     return out.toString();
@@ -89,22 +89,24 @@ final class Top {
         .filter(worker -> worker.runNanos() >= LONG_RUN_NANOS)
         .sorted(Comparator.comparingLong(worker -> -worker.runNanos()))
         .limit(ROWS)
-        .<String>mapMulti(
-            (worker, lines) -> {
-              Thread goroutine = Dump.goroutineOn(worker);
-              StackTraceElement[] frames =
-                  goroutine == null ? null : ThreadInspection.mountedStack(goroutine);
-              if (goroutine != null && frames != null) {
-                lines.accept(
-                    Text.format(
-                        "%s: %s for %s, %s",
-                        Text.escape(Stack.of(frames).blamedMethod()),
-                        Dump.stateOf(worker),
-                        Text.time(worker.runNanos()),
-                        Text.label(goroutine)));
-              }
-            })
+        .flatMap(worker -> Stream.ofNullable(longRun(worker)))
         .toList();
+  }
+
+  /** Describes a worker's run, or returns null if it has ended. */
+  private static @Nullable String longRun(Layout.WorkerView worker) {
+    Thread goroutine = Dump.goroutineOn(worker);
+    String state = Dump.stateOf(worker);
+    StackTraceElement[] frames =
+        goroutine == null ? null : ThreadInspection.mountedStack(goroutine);
+    return goroutine == null || frames == null
+        ? null
+        : Text.format(
+            "%s: %s for %s, %s",
+            Text.escape(Stack.of(frames).blamedMethod()),
+            state,
+            Text.time(worker.runNanos()),
+            Text.label(goroutine));
   }
 
   private static void list(String title, List<String> lines, StringBuilder out) {

@@ -64,6 +64,24 @@ class ToolIT {
   }
 
   @Test
+  void namesAPreemptedSpinnerUnderTheAgentAndMarksItInTheTrace() throws Exception {
+    Path file = folder.resolve("trace.json");
+    Jvm jvm = Jvm.agent().with("-Dheddle.procs=1", "-Dheddle.trace=" + file);
+    try (var patient = new Running(jvm, "listener", "dumps")) {
+      JsonNode dump = parse(firstDump(patient, "--json"));
+      patient.finish();
+
+      JsonNode culprit = where(dump.get("culprits"), "offence", "preempted").getFirst();
+      assertThat(culprit.get("method").asText()).isEqualTo(FAULTS + "spin");
+      assertThat(culprit.at("/stack/0").asText()).startsWith(FAULTS + "spin(Faults.java:");
+      assertThat(patient.errors()).isEmpty();
+    }
+    JsonNode events = parse(file).get("traceEvents");
+    assertThat(where(events, "name", "preemption")).isNotEmpty();
+    assertThat(where(events, "name", "reader")).isNotEmpty();
+  }
+
+  @Test
   void worksWhileEveryProcessorIsStuck() throws Exception {
     Jvm jvm = Jvm.library().with("-Dheddle.procs=1", "-Dheddle.maxThreads=1");
     try (var patient = new Running(jvm, "backlog")) {

@@ -8,15 +8,19 @@ import static org.assertj.core.api.Assertions.assertThatIOException;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.heddle.Chan;
 import dev.heddle.Go;
 import dev.heddle.diag.planted.Faults;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.sched.EventSink;
 import dev.heddle.internal.sched.Worker;
+import dev.heddle.net.Listener;
 import dev.heddle.testing.Await;
 import dev.heddle.testing.Harness;
 import dev.heddle.testing.Jvm;
 import dev.heddle.testing.Native;
+import java.net.InetAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -90,6 +94,34 @@ class TraceTest {
         }
       }
     }
+  }
+
+  @Test
+  void marksAPollThatFindsASocketReady() throws Exception {
+    try (var harness = new Harness(1)) {
+      Diagnostics.startTrace(file());
+      var port = Chan.<Integer>buffered(1);
+      Thread acceptor =
+          harness.go(
+              () -> {
+                try (Listener listener = Listener.listen("127.0.0.1:0")) {
+                  port.send(listener.port());
+                  for (int count = 0; count < 10; count++) {
+                    listener.accept().close();
+                  }
+                }
+              });
+      int number = port.receive();
+      Await.until("it waits", () -> acceptor.getState() == Thread.State.WAITING);
+      assertThat(Diagnostics.dumpAll()).contains("on socket /127.0.0.1:" + number);
+      for (int count = 0; count < 10; count++) {
+        Thread.sleep(2);
+        new Socket(InetAddress.ofLiteral("127.0.0.1"), number).close();
+      }
+      acceptor.join();
+      Diagnostics.stopTrace();
+    }
+    assertThat(where(parse(file()).get("traceEvents"), "name", "poll")).isNotEmpty();
   }
 
   private static void blockBothWays() {

@@ -2,6 +2,7 @@ package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.StackRoom;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -99,6 +100,21 @@ final class GlobalQueue extends SpinLock {
         shrinkTo(size - 1);
       }
       return task;
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Whether one of the oldest {@code limit} tasks passes a test that is fit for a spin lock. */
+  boolean anyMatch(int limit, Predicate<@Nullable Runnable> test) {
+    lock();
+    try {
+      for (int index = 0; index < size && index < limit; index++) {
+        if (test.test(tasks[(head + index) & (tasks.length - 1)])) {
+          return true;
+        }
+      }
+      return false;
     } finally {
       locked = false;
     }

@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +11,8 @@ import org.jspecify.annotations.Nullable;
  * all the others. A goroutine is long only from here to its next block or yield.
  */
 final class LongQueue {
+  private static final int MOST_SEARCHED = 4096;
+
   private final GlobalQueue interrupted = new GlobalQueue(16);
   private final GlobalQueue expired = new GlobalQueue(16);
 
@@ -33,6 +36,16 @@ final class LongQueue {
   @Nullable Runnable poll(boolean expiredFirst) {
     Runnable task = (expiredFirst ? expired : interrupted).poll();
     return task != null ? task : (expiredFirst ? interrupted : expired).poll();
+  }
+
+  /** Whether {@code task} is among the few thousand that have waited longest. */
+  boolean holds(Runnable task) {
+    Predicate<@Nullable Runnable> isTask =
+        entry -> {
+          Runnable inner = entry instanceof Interrupted part ? part.task : entry;
+          return task == (inner instanceof DelaySampler.Timed timed ? timed.task() : inner);
+        };
+    return interrupted.anyMatch(MOST_SEARCHED, isTask) || expired.anyMatch(MOST_SEARCHED, isTask);
   }
 
   int size() {

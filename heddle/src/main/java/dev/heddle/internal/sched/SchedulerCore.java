@@ -193,7 +193,7 @@ public final class SchedulerCore {
     Worker worker = Worker.carrier();
     if (worker != null && worker.core == this) {
       worker.submit(task);
-    } else {
+    } else if (!Observation.isReadingStack() || !longQueue.holds(task)) {
       inject(outsideDelays.mark(task));
     }
   }

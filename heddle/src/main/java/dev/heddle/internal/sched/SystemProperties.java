@@ -64,6 +64,8 @@ public final class SystemProperties {
   }
 
   private Settings scheduler(int defaultProcs) {
+    schedtrace(); // A bad value of these is reported as early as any other.
+    traceLimit();
     int procs = count("heddle.procs", defaultProcs, Settings.MAX_PROCS);
     int maxThreads = count("heddle.maxThreads", 10_000, Integer.MAX_VALUE);
     Duration slice = duration("heddle.slice", Settings.MINIMUM_SLICE);
@@ -99,9 +101,8 @@ public final class SystemProperties {
     return excluded;
   }
 
-  /** Whether a diagnostic must run from the start. It checks all of their values. */
+  /** Whether a diagnostic must run from the start. */
   boolean asksForDiagnostics() {
-    traceLimit();
     return schedtrace() != null || traceFile() != null;
   }
 

@@ -4,8 +4,13 @@ import static dev.heddle.Go.go;
 
 import dev.heddle.Chan;
 import dev.heddle.Scheduler;
+import dev.heddle.diag.Diagnostics;
 import java.lang.management.ManagementFactory;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import javax.management.ObjectName;
 
 /**
@@ -27,6 +32,8 @@ public final class Patient {
         case "blocker" -> go("blocker", () -> Faults.blockNatively(() -> false));
         case "ticker" -> go("ticker", Patient::tick);
         case "leak" -> go("leaker", Faults::sendToNobody);
+        case "listener" -> listen();
+        case "dumps" -> dumpBesideSpinners();
         case "crowd" -> crowd();
         case "switches" -> go("yielder", Patient::switchOften).join();
         case "deadlock" -> deadlock();
@@ -51,6 +58,44 @@ public final class Patient {
       if (count % 2000 == 0) {
         Thread.sleep(10);
       }
+    }
+  }
+
+  /**
+   * Leaves a virtual thread of the JDK's API reading from a socket that a poll has woken it for.
+   */
+  private static void listen() throws Exception {
+    try (var server = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      var client = new Socket(server.getInetAddress(), server.getLocalPort());
+      Socket accepted = server.accept();
+      Thread.ofVirtual()
+          .name("reader")
+          .start(new FutureTask<>(accepted.getInputStream()::readAllBytes));
+      go(
+          () -> {
+            while (true) {
+              client.getOutputStream().write(1);
+              Thread.sleep(5);
+            }
+          });
+    }
+  }
+
+  /** Reading a queued goroutine's stack must not leave it queued twice. */
+  private static void dumpBesideSpinners() throws InterruptedException {
+    int spinners = 10;
+    for (int count = 0; count < spinners; count++) {
+      go(() -> Faults.spin(() -> false));
+    }
+    while (Scheduler.global().stats().preemptions() < 3L * spinners) {
+      Thread.sleep(5);
+    }
+    for (int count = 0; count < 5; count++) {
+      Diagnostics.dump();
+    }
+    long queued = Scheduler.global().stats().queuedGoroutines();
+    if (queued > 2L * spinners) {
+      throw new AssertionError(queued + " places in the queues for " + spinners + " goroutines");
     }
   }
 

@@ -30,6 +30,8 @@ class SystemPropertiesTest {
     "maxThreads, -1, whole number",
     "slice, 5 parsecs, 10ms",
     "slice, 10us, at least 1ms",
+    "schedtrace, often, 10ms",
+    "traceLimit, 12, at least 4k",
     "poller, kqueue, nio"
   })
   void aBadValueIsNamedWithWhatIsAccepted(String name, String value, String accepted) {
@@ -42,6 +44,10 @@ class SystemPropertiesTest {
   void otherSettingsHaveTheirOrdinarySpellings() {
     assertThat(with("poller", "NIO").scheduler().poller()).isEqualTo(Settings.PollerKind.NIO);
     assertThat(with("maxThreads", "10_000").scheduler().maxThreads()).isEqualTo(10_000);
+    assertThat(with("schedtrace", "1000").schedtrace()).isEqualTo(Duration.ofSeconds(1));
+    assertThat(with("schedtrace", "off").schedtrace()).isNull();
+    assertThat(with("traceLimit", "1.5 GiB").traceLimit()).isEqualTo(3L << 29);
+    assertThat(with("traceLimit", "64MB").traceLimit()).isEqualTo(64 << 20);
     assertThat(with("required", "").required()).isTrue();
     assertThat(with("required", "No").required()).isFalse();
     assertThat(with("exclude", "a.b, c.d.*;e/f/ g.H,").excluded())
