@@ -115,6 +115,8 @@
             </goals>
             <configuration>
               <version>[25,26)</version>
+              <!-- Select it even when Maven runs on it, or its tools would come from the PATH. -->
+              <useJdk>Never</useJdk>
             </configuration>
           </execution>
         </executions>
@@ -128,7 +130,7 @@
         <configuration>
           <java>
             <includes>
-              <include>*/src/**/*.java</include>
+              <include>**/src/**/*.java</include>
               <include>examples/*.java</include>
             </includes>
             <googleJavaFormat>
@@ -141,6 +143,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>service</id>
+      <modules>
+        <module>benchmarks/service</module>
+      </modules>
+    </profile>
     <profile>
       <!-- On unless -Dquick is given, as bin/heddle does. -->
       <id>analysis</id>

@@ -1,6 +1,7 @@
 package dev.heddle.benchmarks;
 
 import dev.heddle.benchmarks.agent.AgentSuite;
+import dev.heddle.benchmarks.agent.ServiceSuite;
 import dev.heddle.benchmarks.channels.ChannelSuite;
 import dev.heddle.benchmarks.net.ServersSuite;
 import dev.heddle.benchmarks.net.TcpSuite;
@@ -21,6 +22,7 @@ public final class Main {
     suites.put("servers", new ServersSuite());
     suites.put("agent", new AgentSuite());
     suites.put("unchanged", new UnchangedServersSuite());
+    suites.put("service", new ServiceSuite());
     return suites;
   }
 

@@ -74,7 +74,7 @@ final class Workforce implements IdleWorkers.Staff {
 
   /** Says, once, why work is waiting beside an idle processor. */
   void reportShortage() {
-    if (!warned.getAndSet(true)) {
+    if (!canHire() && !warned.getAndSet(true)) {
       String reason =
           count.get() >= maxThreads
               ? "all " + maxThreads + " worker threads are in use (heddle.maxThreads)"

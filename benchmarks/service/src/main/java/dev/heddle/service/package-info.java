@@ -1,0 +1,5 @@
+/** A Spring Boot service that knows nothing of Heddle. */
+@NullMarked
+package dev.heddle.service;
+
+import org.jspecify.annotations.NullMarked;
