@@ -24,6 +24,9 @@ public final class ChannelSuite implements Suite {
     }
   }
 
+  /** Otherwise a run of one second measures the page faults of a heap that is still growing. */
+  private static final String[] TOUCHED_HEAP = {"-Xms512m", "-XX:+AlwaysPreTouch"};
+
   private static final List<Row> HEADLINES =
       List.of(
           new Row("Unbuffered ping-pong, ns a round trip", "ping-pong"),
@@ -80,18 +83,22 @@ public final class ChannelSuite implements Suite {
     }
   }
 
-  /** One process each is enough, since each prints the median of its own batches. */
   private static void compare(Report report, String title, Row row, Contender... ours)
       throws Exception {
-    if (report.wants(title)) {
-      var contenders = new ArrayList<>(List.of(ours));
-      for (String peer : row.peers().split(" ", -1)) {
-        contenders.add(
-            peer.equals("Go")
-                ? Contender.go("channels", row.workload().split(" ", -1))
-                : Contender.jdk(peer, Workloads.class, row.argumentsFor(peer)));
-      }
-      report.compare(title, 1, contenders.toArray(Contender[]::new));
+    if (!report.wants(title)) {
+      return;
     }
+    var contenders = new ArrayList<Contender>();
+    Stream.of(ours).map(each -> each.withFlags(TOUCHED_HEAP)).forEach(contenders::add);
+    for (String peer : row.peers().split(" ", -1)) {
+      contenders.add(
+          peer.equals("Go")
+              ? Contender.go("channels", row.workload().split(" ", -1))
+              : Contender.jdk(peer, Workloads.class, row.argumentsFor(peer))
+                  .withFlags(TOUCHED_HEAP));
+    }
+    // Each process prints a median of its own, but the JDK's hand-offs vary from one to the next.
+    int rounds = row.workload().equals("ping-pong") || row.workload().startsWith("ring") ? 3 : 1;
+    report.compare(title, rounds, contenders.toArray(Contender[]::new));
   }
 }
