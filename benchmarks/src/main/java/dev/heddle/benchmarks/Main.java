@@ -3,6 +3,7 @@ package dev.heddle.benchmarks;
 import dev.heddle.benchmarks.agent.AgentSuite;
 import dev.heddle.benchmarks.agent.ServiceSuite;
 import dev.heddle.benchmarks.channels.ChannelSuite;
+import dev.heddle.benchmarks.diagnostics.DiagnosticsSuite;
 import dev.heddle.benchmarks.net.ServersSuite;
 import dev.heddle.benchmarks.net.TcpSuite;
 import dev.heddle.benchmarks.net.UnchangedServersSuite;
@@ -23,6 +24,7 @@ public final class Main {
     suites.put("agent", new AgentSuite());
     suites.put("unchanged", new UnchangedServersSuite());
     suites.put("service", new ServiceSuite());
+    suites.put("diagnostics", new DiagnosticsSuite());
     return suites;
   }
 

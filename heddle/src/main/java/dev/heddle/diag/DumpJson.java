@@ -58,7 +58,7 @@ final class DumpJson {
     Snapshot totals = scheduler.totals();
     return new Json()
         .put("name", scheduler.name())
-        .put("queued", totals.queuedGoroutines())
+        .put("queued", scheduler.queued())
         .put("globalQueue", scheduler.globalQueue())
         .put("preemptedQueue", scheduler.longQueue())
         .put("timers", totals.timers())

@@ -138,7 +138,7 @@ final class DumpText {
     out.append(
         Text.format(
             "queued %,d (global %,d, preempted %,d), timers %,d, sockets %,d, preemptions %,d, hand-offs %,d\n",
-            totals.queuedGoroutines(),
+            scheduler.queued(),
             scheduler.globalQueue(),
             scheduler.longQueue(),
             totals.timers(),

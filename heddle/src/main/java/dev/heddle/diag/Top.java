@@ -27,8 +27,7 @@ final class Top {
             "Heddle top of process %d at %s\n",
             ProcessHandle.current().pid(), Instant.now().truncatedTo(ChronoUnit.SECONDS)));
     intervals.stream()
-        .sorted(
-            Comparator.comparingLong(interval -> -interval.layout().totals().queuedGoroutines()))
+        .sorted(Comparator.comparingLong(interval -> -interval.layout().queued()))
         .limit(SCHEDULERS)
         .forEach(interval -> scheduler(interval, out));
     if (intervals.size() > SCHEDULERS) {

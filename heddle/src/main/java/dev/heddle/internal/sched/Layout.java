@@ -53,6 +53,11 @@ public record Layout(
         core.name, core.snapshot(), core.global.size(), core.longQueue.size(), processors, workers);
   }
 
+  /** The sum of the queues as they are shown. */
+  public long queued() {
+    return processors.stream().mapToLong(ProcessorView::queued).sum() + globalQueue + longQueue;
+  }
+
   private static WorkerView view(Worker worker) {
     Processor held = worker.processor();
     Stall stall = held != null ? held.stall : worker.detachedRun;
