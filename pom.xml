@@ -12,6 +12,7 @@
     <module>heddle</module>
     <module>heddle-micrometer</module>
     <module>compatibility</module>
+    <module>stress</module>
     <module>benchmarks</module>
   </modules>
 
