@@ -2,6 +2,7 @@ package dev.heddle.internal.poll;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
+import dev.heddle.internal.timer.Clock;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -88,6 +89,8 @@ public final class PollSlotStress {
 
     @Actor
     public void closer() {
+      // Taking the slot's cache line slows the reader's first step, which widens the race.
+      reading.setDeadline(Clock.NEVER);
       close();
     }
 
