@@ -90,6 +90,8 @@ final class IdleWait {
     core.fireTimers(now);
     if (processor != null && worker.queue.size() + core.global.size() > 1) {
       core.signalWork();
+    } else if (processor != null && core.earliestTimer() < now + Sysmon.LONGEST_TICK_NANOS) {
+      core.idle.wakeOne(); // A successor for the watch, since sysmon would find one too late.
     }
     return processor != null;
   }

@@ -49,6 +49,9 @@ final class Retaker {
   /** Whether the last inspection found a goroutine that only sysmon would rescue from runnext. */
   boolean sawReservation;
 
+  /** Whether the last inspection found a worker that stood still, or ran a long goroutine. */
+  boolean sawStall;
+
   /** Whether any worker moved since the inspection before. */
   boolean sawProgress;
 
@@ -79,6 +82,7 @@ final class Retaker {
     allOccupied = contended;
     sawReservation = false;
     sawProgress = false;
+    sawStall = false;
     for (Processor processor : core.idle.processors()) {
       Worker worker = processor.holder;
       Stall stall = processor.stall;
@@ -86,6 +90,7 @@ final class Retaker {
       if (worker == null) {
         continue;
       }
+      sawStall |= stalled || worker.slice.isLong();
       if (!stalled) {
         sawProgress = true;
         movedAt = now;

@@ -31,6 +31,12 @@ final class Sysmon implements Runnable {
   /** How long a due timer is left to the worker that holds its processor. */
   private static final long ROUNDS_GRACE_NANOS = 100_000;
 
+  /** A tick costs tens of microseconds, so once no worker has stalled for a while they thin out. */
+  private static final long CALM_AFTER_NANOS = 1_000_000_000;
+
+  private static final int CALM_SLOWDOWN = 4;
+  static final long LONGEST_TICK_NANOS = CALM_SLOWDOWN * TICK_NANOS;
+
   private static final long MACHINE_CHECK_NANOS = 1_000_000_000;
 
   private static final int TICKING = 0;
@@ -49,6 +55,7 @@ final class Sysmon implements Runnable {
   // Sysmon's own.
   private long tickNanos = TICK_NANOS;
   private long machineCheckAt;
+  private long stalledAt = Clock.now();
   private boolean skippedLast;
   private int quietTicks;
 
@@ -117,7 +124,11 @@ final class Sysmon implements Runnable {
       Observation.heartbeat();
     }
     boolean reserved = retaker.sawReservation && core.idle.hasIdleProcessor();
+    if (retaker.sawStall) {
+      stalledAt = now;
+    }
     long longest = reserved ? RESERVATION_TICK_NANOS : TICK_NANOS;
+    longest *= now - stalledAt > CALM_AFTER_NANOS ? CALM_SLOWDOWN : 1;
     tickNanos = tookBlocked ? URGENT_TICK_NANOS : Math.min(tickNanos * 5 / 4, longest);
     quietTicks = retaker.sawProgress || !isQuiet() ? 0 : quietTicks + 1;
   }
@@ -132,7 +143,7 @@ final class Sysmon implements Runnable {
     boolean needsWatcher =
         core.idle.busyProcessors() == 0
             ? watch.hasCharges()
-            : unpolled || core.earliestTimer() < now + 2 * TICK_NANOS;
+            : unpolled || core.earliestTimer() < now + 2 * tickNanos;
     if (needsWatcher && watch.isVacant()) {
       core.idle.wakeOne();
     }
@@ -167,6 +178,7 @@ final class Sysmon implements Runnable {
   /** Sleeps until there is something to look after. Returns false if this thread must end. */
   private boolean rest() {
     quietTicks = 0;
+    tickNanos = TICK_NANOS;
     retaker.withdrawFromDetached();
     int resting = isFinished() ? STOPPED : ASLEEP;
     state.set(resting);
