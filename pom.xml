@@ -137,6 +137,12 @@
           </executions>
           <configuration>
             <skip>${quick}</skip>
+            <!-- As a class path: the plugin would read the module descriptor with Maven's JDK. -->
+            <legacyMode>true</legacyMode>
+            <excludePackageNames>dev.heddle.internal.*</excludePackageNames>
+            <sourceFileExcludes>
+              <exclude>module-info.java</exclude>
+            </sourceFileExcludes>
             <doclint>all,-missing</doclint>
             <detectOfflineLinks>false</detectOfflineLinks>
             <quiet>true</quiet>

@@ -1,6 +1,7 @@
 package dev.heddle.benchmarks;
 
 import dev.heddle.benchmarks.agent.AgentSuite;
+import dev.heddle.benchmarks.agent.LatenessSuite;
 import dev.heddle.benchmarks.agent.ServiceSuite;
 import dev.heddle.benchmarks.channels.ChannelSuite;
 import dev.heddle.benchmarks.diagnostics.DiagnosticsSuite;
@@ -21,6 +22,7 @@ public final class Main {
     suites.put("channels", new ChannelSuite());
     suites.put("tcp", new TcpSuite());
     suites.put("servers", new ServersSuite());
+    suites.put("lateness", new LatenessSuite());
     suites.put("agent", new AgentSuite());
     suites.put("unchanged", new UnchangedServersSuite());
     suites.put("service", new ServiceSuite());

@@ -32,12 +32,12 @@ public final class Report {
 
   /**
    * If the workload is wanted, runs the contenders in turn for {@code rounds} rounds and prints the
-   * median of what each printed, as a cost.
+   * median of what each printed, as a cost. Returns the row.
    */
-  public void compare(String workload, int rounds, Contender... contenders)
+  public List<Figure> compare(String workload, int rounds, Contender... contenders)
       throws IOException, InterruptedException {
     if (!wants(workload)) {
-      return;
+      return List.of();
     }
     var samples = new double[contenders.length][rounds];
     for (int round = 0; round < rounds; round++) {
@@ -50,6 +50,7 @@ public final class Report {
       figures.add(new Figure(contenders[index].name(), median(samples[index])));
     }
     cost(workload, figures);
+    return figures;
   }
 
   /** Prints a row in which less is better. */

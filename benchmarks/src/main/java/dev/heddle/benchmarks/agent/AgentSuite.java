@@ -13,15 +13,6 @@ import java.util.Locale;
 public final class AgentSuite implements Suite {
   @Override
   public void run(Report report) throws Exception {
-    String lateness = "Lateness of a 1 ms sleep beside 200 spinners, p99 µs";
-    if (report.wants(lateness)) {
-      report.compare(
-          lateness,
-          1,
-          Contender.agent("Heddle", Lateness.class, "200"),
-          Contender.jdk("JDK", Lateness.class, "200"),
-          Contender.go("scheduler", "spinners", "200"));
-    }
     startUp(report, "Start-up of a small program, ms", Hello.class);
     startUp(report, "Start-up of Helidon, ms", HelidonServer.class);
     compute(report, "Compute on a platform thread", "platform");

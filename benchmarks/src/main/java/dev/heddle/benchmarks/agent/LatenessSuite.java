@@ -1,0 +1,33 @@
+package dev.heddle.benchmarks.agent;
+
+import dev.heddle.benchmarks.Contender;
+import dev.heddle.benchmarks.Report;
+import dev.heddle.benchmarks.Report.Figure;
+import dev.heddle.benchmarks.Suite;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** How late a sleeper wakes as spinners are added. A whole run also draws the plot in the docs. */
+public final class LatenessSuite implements Suite {
+  private static final List<Integer> SPINNERS = List.of(0, 1, 2, 20, 200, 1_000);
+
+  @Override
+  public void run(Report report) throws Exception {
+    var rows = new ArrayList<List<Figure>>();
+    for (int spinners : SPINNERS) {
+      String count = Integer.toString(spinners);
+      rows.add(
+          report.compare(
+              "Lateness of a 1 ms sleep beside " + count + " spinners, p99 µs",
+              1,
+              Contender.agent("Heddle", Lateness.class, count),
+              Contender.jdk("JDK", Lateness.class, count),
+              Contender.go("scheduler", "spinners", count)));
+    }
+    if (rows.stream().noneMatch(List::isEmpty)) {
+      Files.writeString(Path.of("docs/lateness.svg"), LatenessPlot.draw(SPINNERS, rows));
+    }
+  }
+}
