@@ -105,6 +105,10 @@
         <plugin>
           <artifactId>maven-failsafe-plugin</artifactId>
           <version>3.6.1</version>
+          <configuration>
+            <!-- This version does not read the property by itself. -->
+            <skipTests>${skipTests}</skipTests>
+          </configuration>
         </plugin>
         <plugin>
           <groupId>org.codehaus.mojo</groupId>
@@ -137,12 +141,8 @@
           </executions>
           <configuration>
             <skip>${quick}</skip>
-            <!-- As a class path: the plugin would read the module descriptor with Maven's JDK. -->
+            <!-- As a class path: the plugin would read Heddle's module descriptor with Maven's JDK. -->
             <legacyMode>true</legacyMode>
-            <excludePackageNames>dev.heddle.internal.*</excludePackageNames>
-            <sourceFileExcludes>
-              <exclude>module-info.java</exclude>
-            </sourceFileExcludes>
             <doclint>all,-missing</doclint>
             <detectOfflineLinks>false</detectOfflineLinks>
             <quiet>true</quiet>

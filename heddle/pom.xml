@@ -105,24 +105,40 @@
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <forceCreation>true</forceCreation>
-          <excludes>
-            <exclude>module-info.class</exclude>
-          </excludes>
-          <archive>
-            <manifest>
-              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
-            </manifest>
-            <manifestEntries>
-              <Premain-Class>dev.heddle.internal.agent.Agent</Premain-Class>
-              <Can-Retransform-Classes>true</Can-Retransform-Classes>
-            </manifestEntries>
-          </archive>
-        </configuration>
+        <executions>
+          <execution>
+            <id>default-jar</id>
+            <configuration>
+              <forceCreation>true</forceCreation>
+              <excludes>
+                <exclude>module-info.class</exclude>
+              </excludes>
+              <archive>
+                <manifest>
+                  <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
+                </manifest>
+                <manifestEntries>
+                  <Premain-Class>dev.heddle.internal.agent.Agent</Premain-Class>
+                  <Can-Retransform-Classes>true</Can-Retransform-Classes>
+                </manifestEntries>
+              </archive>
+            </configuration>
+          </execution>
+          <execution>
+            <id>javadoc</id>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <classifier>javadoc</classifier>
+              <classesDirectory>${project.build.directory}/apidocs</classesDirectory>
+              <skipIfEmpty>true</skipIfEmpty>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
-        <!-- The jar plugin would read the module descriptor with Maven's JDK, which may be older. -->
+        <!-- The jar and Javadoc plugins would read the module descriptor with Maven's JDK, which may be older. -->
         <groupId>org.codehaus.mojo</groupId>
         <artifactId>exec-maven-plugin</artifactId>
         <executions>
@@ -138,10 +154,20 @@
               <commandlineArgs>--update --file heddle.jar -C classes module-info.class</commandlineArgs>
             </configuration>
           </execution>
+          <execution>
+            <id>javadoc</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${quick}</skip>
+              <executable>javadoc</executable>
+              <classpathScope>compile</classpathScope>
+              <commandlineArgs>-quiet -Werror -Xdoclint:all,-missing -d target/apidocs -p %classpath --module-source-path dev.heddle=src/main/java --module dev.heddle</commandlineArgs>
+            </configuration>
+          </execution>
         </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-javadoc-plugin</artifactId>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>

@@ -1,6 +1,7 @@
 package dev.heddle;
 
 import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.Warnings;
 
 /** Starts work that a timer or a cancellation sets off, and that must not run on a carrier. */
 final class Callbacks {
@@ -13,6 +14,20 @@ final class Callbacks {
 
   /** Runs {@code action} in a new goroutine, or in an ordinary virtual thread given no JVM flag. */
   static void start(Runnable action) {
+    while (true) {
+      try {
+        startNow(action);
+        return;
+      } catch (OutOfMemoryError full) {
+        if (!SchedulerCore.isRuntimeThread(Thread.currentThread())) {
+          throw full;
+        }
+        Warnings.survive(full); // No caller would learn that the action was lost.
+      }
+    }
+  }
+
+  private static void startNow(Runnable action) {
     if (SchedulerCore.isAvailable()) {
       SchedulerCore.current().start(null, action);
     } else {

@@ -22,9 +22,6 @@ public final class SchedulerCore {
   /** The most timers that one heap fires at a time, so that a crowd of them cannot hog a thread. */
   static final int TIMER_BATCH = 1024;
 
-  /** The group of the runtime's own threads, apart from any that the program may interrupt. */
-  static final ThreadGroup THREADS = new ThreadGroup(rootGroup(), "heddle");
-
   private static final AtomicInteger SERIAL = new AtomicInteger();
 
   /** Written once, under the class's monitor. */
@@ -114,8 +111,8 @@ public final class SchedulerCore {
 
   /** The scheduler that the caller runs on, or else the global one. */
   public static SchedulerCore current() {
-    Worker worker = Worker.carrier();
-    return worker != null ? worker.core : global();
+    SchedulerCore served = RuntimeThread.servedByCarrier();
+    return served != null ? served : global();
   }
 
   /** The name that its threads' names begin with. */
@@ -282,9 +279,9 @@ public final class SchedulerCore {
     return true;
   }
 
-  /** Starts a timer on {@code processor}'s heap. */
-  void startTimer(Processor processor, Timer timer, long deadline) {
-    processor.timers.add(timer, deadline);
+  /** Starts a timer for one of this scheduler's threads, on its processor if it has one. */
+  void startTimer(Timer timer, long deadline) {
+    idle.processors()[Math.max(Worker.processorIndex(), 0)].timers.add(timer, deadline);
     watch.coverTimer(deadline);
     if (idle.busyProcessors() == 0 && watch.isVacant()) {
       idle.wakeOne(); // A detached goroutine started it, and nobody else is about.
@@ -308,22 +305,11 @@ public final class SchedulerCore {
 
   /** An unstarted daemon thread of the runtime, which inherits nothing from the caller. */
   public static Thread newThread(String name, Runnable body) {
-    var thread = new Thread(THREADS, body, name, 0, false);
-    thread.setDaemon(true);
-    thread.setContextClassLoader(ClassLoader.getSystemClassLoader());
-    return thread;
+    return new RuntimeThread(null, name, body);
   }
 
   /** Whether {@code thread} is one of the runtime's own. */
   public static boolean isRuntimeThread(Thread thread) {
-    return thread.getThreadGroup() == THREADS;
-  }
-
-  private static ThreadGroup rootGroup() {
-    ThreadGroup group = Thread.currentThread().getThreadGroup();
-    while (group.getParent() != null) {
-      group = group.getParent();
-    }
-    return group;
+    return thread instanceof RuntimeThread;
   }
 }

@@ -15,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A request names the {@link Worker#progress} that it is meant for, so it never falls on a later
  * goroutine. Each request counts once in the flag that the checks read, from the compare-and-set
  * that makes it to the swap that withdraws it. The requester reads the progress again afterwards,
- * and the worker withdraws after advancing it, so no request is left standing.
+ * and the worker withdraws after advancing it, so a stale request stands at most until the worker
+ * next dispatches, idles or reaches a check.
  */
 final class Slice {
   /** The shortest turn that long goroutines get under a flood of short ones. */

@@ -76,7 +76,7 @@ final class Sysmon implements Runnable {
     }
     try {
       Observation.enter(core);
-      Thread started = SchedulerCore.newThread(core.name + "-sysmon", this);
+      Thread started = new RuntimeThread(core, core.name + "-sysmon", this);
       thread = started;
       started.start();
     } catch (OutOfMemoryError refused) {
@@ -151,7 +151,8 @@ final class Sysmon implements Runnable {
 
   private void passTime(long until) {
     Watch watch = core.watch;
-    if (retaker.allOccupied && watch.tryTake()) {
+    // While short goroutines already wait, more of them gain nothing by being readied sooner.
+    if (retaker.allOccupied && !core.hasShortWork(true) && watch.tryTake()) {
       try {
         while (Clock.now() < until && !core.idle.hasCapacity()) {
           if (watch.await(until, null)) {

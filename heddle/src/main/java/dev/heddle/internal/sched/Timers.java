@@ -11,9 +11,9 @@ public final class Timers {
 
   /** Starts a timer that is at rest. One due {@link Clock#NEVER} stays pending until cancelled. */
   public static void start(Timer timer, long deadline) {
-    Worker worker = Worker.carrier();
-    if (worker != null) {
-      worker.core.startTimer(worker.timerOwner(), timer, deadline);
+    SchedulerCore core = RuntimeThread.servedByCarrier();
+    if (core != null) {
+      core.startTimer(timer, deadline);
     } else {
       PlainThread.INSTANCE.start(timer, deadline);
     }

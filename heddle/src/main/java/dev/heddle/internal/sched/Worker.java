@@ -22,9 +22,11 @@ import org.jspecify.annotations.Nullable;
  * processor then empties the queue, and the worker reads {@link #processor} after each push, so one
  * of the two moves every task to the global queue.
  */
-public final class Worker extends Thread implements IdleWorkers.Member {
+public final class Worker extends RuntimeThread implements IdleWorkers.Member {
   private static final VarHandle PROCESSOR =
       Handles.field(MethodHandles.lookup(), "processor", Processor.class);
+  private static final VarHandle PROGRESS =
+      Handles.field(MethodHandles.lookup(), "progress", long.class);
 
   final SchedulerCore core;
   final RunQueue queue = new RunQueue(RunQueue.CAPACITY);
@@ -58,10 +60,7 @@ public final class Worker extends Thread implements IdleWorkers.Member {
   public volatile @Nullable Object sinkState;
 
   Worker(SchedulerCore core, String name, Processor first) {
-    super(SchedulerCore.THREADS, null, name, 0, false);
-    setDaemon(true);
-    setPriority(NORM_PRIORITY);
-    setContextClassLoader(ClassLoader.getSystemClassLoader());
+    super(core, name, null);
     this.core = core;
     this.granted = first;
     this.slice = new Slice(this);
@@ -137,6 +136,7 @@ public final class Worker extends Thread implements IdleWorkers.Member {
     }
     core.evacuate(queue);
     core.idle.enter(this, takeProcessor());
+    slice.withdrawRequest(); // After the fence above, so that none is left on an idle worker.
     search.stopSpinning();
     core.wakeIfWorkWaits();
   }
@@ -162,9 +162,8 @@ public final class Worker extends Thread implements IdleWorkers.Member {
     }
   }
 
-  @SuppressWarnings("NonAtomicVolatileUpdate") // Only this worker writes it.
   private void advance() {
-    progress++;
+    PROGRESS.setOpaque(this, progress + 1); // A fence here would be a twentieth of a switch.
     slice.withdrawRequest();
   }
 
@@ -267,7 +266,9 @@ public final class Worker extends Thread implements IdleWorkers.Member {
     StackRoom.require();
     if (worker.core.handOff(worker)) {
       worker.counters.voluntaryHandOffs++;
-      worker.advance(); // A request to yield would otherwise stand for as long as the call blocks.
+      worker.advance();
+      VarHandle.fullFence();
+      worker.slice.withdrawRequest(); // It would otherwise stand for as long as the call blocks.
       return true;
     }
     return false;
@@ -291,11 +292,5 @@ public final class Worker extends Thread implements IdleWorkers.Member {
     } else if (queue || !worker.core.sysmon.retaker.tryAdopt(worker)) {
       Thread.yield();
     }
-  }
-
-  /** The heap for a timer that this worker or its goroutine starts. */
-  Processor timerOwner() {
-    Processor held = processor;
-    return held != null ? held : core.idle.processors()[0];
   }
 }
