@@ -28,7 +28,10 @@ abstract class ConnReader extends Endpoint implements Conn {
   }
 
   /** A read of at least this much goes straight to the caller's memory. */
-  private static final int LARGE_READ = 4096;
+  private static final int LARGE_READ = 512;
+
+  /** With less room than this, the buffer makes more before it asks the kernel. */
+  private static final int LEAST_ROOM = 4096;
 
   /** The buffer grows at most this many times at a step, so a peer must send to make it grow. */
   private static final int GROWTH = 16;
@@ -196,7 +199,7 @@ abstract class ConnReader extends Endpoint implements Conn {
       return 0;
     }
     int wanted = (int) Math.max(Math.min(missing, (GROWTH - 1L) * size), Buffers.STANDARD - size);
-    ByteBuffer room = input.room(Math.min(allowed, LARGE_READ), wanted);
+    ByteBuffer room = input.room(Math.min(allowed, LEAST_ROOM), wanted);
     try {
       return receive(room.limit(room.position() + Math.min(room.remaining(), allowed)));
     } finally {

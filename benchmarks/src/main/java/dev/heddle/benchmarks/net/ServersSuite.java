@@ -35,7 +35,7 @@ public final class ServersSuite implements Suite {
       compare(
           report, "Small request, " + connections + " connections", small, small.wrk(connections));
     }
-    Trial churn = Trial.pinned("close", 0).warmedFor(4);
+    Trial churn = Trial.pinned("close", 0).warmedFor(6);
     compare(report, "Short connection", churn, churn.wrk(64));
     Trial broadcast = Trial.pinned("broadcast", 0);
     compare(report, "Broadcast to 1800, a delivery", broadcast, Trial.generator("broadcast", 1800));

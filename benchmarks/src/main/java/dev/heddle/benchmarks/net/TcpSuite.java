@@ -18,7 +18,7 @@ public final class TcpSuite implements Suite {
     compare(report, "Small request, 256 connections, pinned", small, 256);
     compare(report, "Small request, 256 connections, unpinned", small.unpinned(), 256);
     compare(report, "1 MB request and reply, 8 connections", Trial.pinned("keep", 1 << 20), 8);
-    compare(report, "Short connection", Trial.pinned("close", 0).warmedFor(4), 64);
+    compare(report, "Short connection", Trial.pinned("close", 0).warmedFor(6), 64);
     latency(report, small);
   }
 

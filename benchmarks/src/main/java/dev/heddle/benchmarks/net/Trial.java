@@ -19,8 +19,8 @@ import java.util.stream.Stream;
  * @param warmUpSeconds how long a JVM runs before it is measured
  */
 record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSeconds) {
-  private static final int WINDOWS = 3;
-  private static final int WINDOW_MILLIS = 600;
+  private static final int WINDOWS = 5;
+  private static final int WINDOW_MILLIS = 400;
   private static final int SPARE_SECONDS = 2;
 
   /** A load generator for an address, which stops by itself after so many seconds. */
@@ -30,7 +30,7 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
   }
 
   static Trial pinned(String mode, int size) {
-    return new Trial(mode, size, false, true, 3);
+    return new Trial(mode, size, false, true, 4);
   }
 
   Trial unpinned() {

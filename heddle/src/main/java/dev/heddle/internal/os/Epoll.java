@@ -27,7 +27,10 @@ public final class Epoll {
   private static final int EDGE_TRIGGERED = 1 << 31;
   private static final int ADD = 1;
   private static final int DELETE = 2;
-  private static final int BATCH = 256;
+
+  /** Few enough that what an event touches is still in the cache when its goroutine runs. */
+  private static final int BATCH = 64;
+
   private static final long NANOS_PER_SECOND = 1_000_000_000;
   private static final long NANOS_PER_MILLISECOND = 1_000_000;
 

@@ -10,11 +10,12 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
  * The Linux system calls behind sockets and the poller, made through {@code syscall(2)}. That needs
- * no recent C library, skips its cancellation checks, and lets two downcall handles serve them all,
+ * no recent C library, skips its cancellation checks, and lets three downcall handles serve them all,
  * where each would take milliseconds to link. A call returns its result, or minus {@code errno}.
  */
 public enum Syscall {
@@ -102,6 +103,23 @@ public enum Syscall {
   }
 
   /**
+   * Likewise, for {@code recvfrom} or {@code sendto} with no address. This is the hot call, and has
+   * a handle of its own so that its integers need no segments.
+   */
+  public int transfer(int descriptor, ByteBuffer buffer, int count, int flags) {
+    var errno = new int[1];
+    MemorySegment state = MemorySegment.ofArray(errno);
+    MemorySegment bytes = MemorySegment.ofBuffer(buffer);
+    try {
+      long result =
+          (long) Transfers.HANDLE.invokeExact(state, number, (long) descriptor, bytes, (long) count, (long) flags, 0L, 0L);
+      return result < 0 ? -errno[0] : (int) result;
+    } catch (Throwable failure) {
+      throw JdkThreads.rethrow(failure);
+    }
+  }
+
+  /**
    * Makes a call that may wait. Its pointers are addresses of native memory, and {@code errno} is
    * four bytes of native memory for the call's own use.
    */
@@ -115,20 +133,30 @@ public enum Syscall {
     }
   }
 
-  private static final class Linked {
-    private static final Linker.Option ERRNO = Linker.Option.captureCallState("errno");
-    static final MethodHandle BRIEF = link(ADDRESS, ERRNO, Linker.Option.critical(true));
-    static final MethodHandle WAITING = link(JAVA_LONG, ERRNO);
+  /**
+   * A handle whose call has pointers for its second argument onward, up to {@code pointers} of them.
+   * Both architectures pass variadic integers and pointers as they pass fixed ones.
+   */
+  private static MethodHandle link(int pointers) {
+    var arguments = new MemoryLayout[7];
+    Arrays.fill(arguments, JAVA_LONG);
+    Arrays.fill(arguments, 2, 2 + pointers, ADDRESS);
+    var shape = FunctionDescriptor.of(JAVA_LONG, arguments);
+    Linker linker = Linker.nativeLinker();
+    MemorySegment syscall = linker.defaultLookup().findOrThrow("syscall");
+    Linker.Option errno = Linker.Option.captureCallState("errno");
+    return pointers == 0
+        ? linker.downcallHandle(syscall, shape, errno)
+        : linker.downcallHandle(syscall, shape, errno, Linker.Option.critical(true));
+  }
 
-    /** Both architectures pass variadic integers and pointers as they pass fixed ones. */
-    private static MethodHandle link(MemoryLayout laterArguments, Linker.Option... options) {
-      var arguments = new MemoryLayout[7];
-      Arrays.fill(arguments, laterArguments);
-      arguments[0] = JAVA_LONG;
-      arguments[1] = JAVA_LONG;
-      Linker linker = Linker.nativeLinker();
-      MemorySegment syscall = linker.defaultLookup().findOrThrow("syscall");
-      return linker.downcallHandle(syscall, FunctionDescriptor.of(JAVA_LONG, arguments), options);
-    }
+  private static final class Linked {
+    static final MethodHandle BRIEF = link(5);
+    static final MethodHandle WAITING = link(0);
+  }
+
+  /** Linked apart, since a poller that serves only the JDK's sockets never needs it. */
+  private static final class Transfers {
+    static final MethodHandle HANDLE = link(1);
   }
 }

@@ -20,13 +20,9 @@ final class EpollPoller extends SocketPoller {
   }
 
   /** Signals the slots that an event concerns. */
-  static void signal(int flags, PollSlot reading, PollSlot writing) {
-    if ((flags & (Epoll.IN | Epoll.READ_HANG_UP | FAILED)) != 0) {
-      reading.signal(true);
-    }
-    if ((flags & (Epoll.OUT | FAILED)) != 0) {
-      writing.signal(true);
-    }
+  void signal(int flags, PollSlot reading, PollSlot writing) {
+    boolean input = (flags & (Epoll.IN | Epoll.READ_HANG_UP | FAILED)) != 0;
+    signal(reading, input, writing, (flags & (Epoll.OUT | FAILED)) != 0);
   }
 
   @Override
@@ -42,7 +38,7 @@ final class EpollPoller extends SocketPoller {
   }
 
   @Override
-  public void dispatch() {
+  void signalCollected() {
     int count = collected;
     collected = 0;
     for (int index = 0; index < count; index++) {

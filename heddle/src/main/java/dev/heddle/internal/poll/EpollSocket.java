@@ -174,7 +174,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
 
   @Override
   int receive(ByteBuffer target, int count) throws IOException {
-    int result = transfer(Syscall.RECVFROM, target, count, 0, NULL, NULL);
+    int result = advance(target, Syscall.RECVFROM.transfer(descriptor, target, count, 0));
     if (result == 0 && reset) {
       throw Errno.failure(Errno.ECONNRESET);
     }
@@ -183,35 +183,33 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
 
   @Override
   int send(ByteBuffer source, int count) throws IOException {
-    return Math.max(transfer(Syscall.SENDTO, source, count, MSG_NOSIGNAL, NULL, NULL), 0);
+    int result = Syscall.SENDTO.transfer(descriptor, source, count, MSG_NOSIGNAL);
+    return Math.max(advance(source, result), 0);
   }
 
   @Override
   public @Nullable SocketAddress receiveFrom(ByteBuffer target) throws IOException {
     byte[] source = Sockaddr.allocate(family);
     MemorySegment size = ofArray(new int[] {source.length});
-    int result = transfer(Syscall.RECVFROM, target, target.remaining(), 0, ofArray(source), size);
-    return result < 0 ? null : Sockaddr.decode(source);
+    return exchange(Syscall.RECVFROM, target, source, size) ? Sockaddr.decode(source) : null;
   }
 
   @Override
   public boolean sendTo(ByteBuffer source, SocketAddress target) throws IOException {
     byte[] address = Sockaddr.encode(target, family);
-    MemorySegment size = word(address.length);
-    return transfer(Syscall.SENDTO, source, source.remaining(), 0, ofArray(address), size) >= 0;
+    return exchange(Syscall.SENDTO, source, address, word(address.length));
   }
 
-  /** Moves bytes and advances {@code buffer}. Returns their number, or {@code EAGAIN}. */
-  private int transfer(
-      Syscall call,
-      ByteBuffer buffer,
-      int count,
-      int flags,
-      MemorySegment address,
-      MemorySegment addressSize)
+  /** Moves one datagram, unless that would have to wait. */
+  private boolean exchange(Syscall call, ByteBuffer buffer, byte[] address, MemorySegment size)
       throws IOException {
     MemorySegment bytes = MemorySegment.ofBuffer(buffer);
-    int result = call.call(descriptor, bytes, word(count), word(flags), address, addressSize);
+    int result = call.call(descriptor, bytes, word(buffer.remaining()), NULL, ofArray(address), size);
+    return advance(buffer, result) >= 0;
+  }
+
+  /** Takes the result of moving bytes, and returns their number or {@code EAGAIN}. */
+  private int advance(ByteBuffer buffer, int result) throws IOException {
     if (result >= 0) {
       buffer.position(buffer.position() + result);
     } else if (result != Errno.EAGAIN) {
@@ -318,7 +316,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
     if ((flags & UNUSUAL) != 0) {
       unusual = true;
     }
-    EpollPoller.signal(flags, reading, writing);
+    poller.signal(flags, reading, writing);
   }
 
   @Override

@@ -133,7 +133,7 @@ public final class JdkDescriptors {
 
     @Override
     public void onEvent(int flags) {
-      EpollPoller.signal(flags, reading, writing);
+      poller.signal(flags, reading, writing);
     }
 
     @Override

@@ -72,7 +72,7 @@ final class NioPoller extends SocketPoller {
   }
 
   @Override
-  public void dispatch() {
+  void signalCollected() {
     for (SelectionKey key : selected) {
       ((NioSocket) key.attachment()).onSelected(key);
     }

@@ -307,12 +307,7 @@ final class NioSocket extends Socket {
     boolean input = (ready & INPUT) != 0;
     boolean output = (ready & OUTPUT) != 0;
     select(interest & ~(input && !reading.isAwaited() ? INPUT : 0) & ~(output ? OUTPUT : 0));
-    if (input) {
-      reading.signal(true);
-    }
-    if (output) {
-      writing.signal(true);
-    }
+    poller.signal(reading, input, writing, output);
   }
 
   private void select(int wanted) {

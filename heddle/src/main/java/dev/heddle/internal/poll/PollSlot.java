@@ -53,13 +53,16 @@ public class PollSlot {
     return STATE.getAndSet(this, (Object) null) == READY;
   }
 
-  /** Ends any wait, and if {@code ready}, the next one too should there be none now. */
-  public final void signal(boolean ready) {
+  /**
+   * Ends any wait, and if {@code ready}, the next one too should there be none now. Returns whether
+   * it woke a waiter.
+   */
+  public final boolean signal(boolean ready) {
     Object seen;
     do {
       seen = state;
       if (seen == READY || (seen == null && !ready)) {
-        return;
+        return false;
       }
     } while (!STATE.compareAndSet(this, seen, ready ? READY : null));
     if (seen instanceof Thread thread) {
@@ -67,6 +70,12 @@ public class PollSlot {
     } else if (seen instanceof Runnable callback) {
       callback.run();
     }
+    return seen != null && seen != WAIT;
+  }
+
+  /** Whether there is readiness that no waiter has consumed. */
+  public final boolean isReady() {
+    return state == READY;
   }
 
   /** Whether a wait has been announced and not yet signalled. */

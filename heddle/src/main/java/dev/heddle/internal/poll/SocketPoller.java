@@ -2,6 +2,7 @@ package dev.heddle.internal.poll;
 
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.os.Syscall;
+import dev.heddle.internal.timer.Clock;
 import dev.heddle.internal.timer.Timer;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
@@ -9,6 +10,7 @@ import java.lang.invoke.VarHandle;
 import java.net.StandardProtocolFamily;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the two pollers share: they open sockets, and they are woken only while they wait.
@@ -24,11 +26,16 @@ public abstract class SocketPoller extends Poller {
 
   private static final long MILLISECOND = 1_000_000;
   private static final long NAP_NANOS = 50_000;
+  private static final long LONGEST_SKIP_NANOS = 2_000_000;
 
   private final ObjLongConsumer<Timer> timers;
 
   /** Set to WOKEN by any thread, and otherwise by the polling one. */
   private volatile int state;
+
+  // The polling thread's.
+  private @Nullable PollSlot lastWoken;
+  private long dispatchedAt;
 
   SocketPoller(ObjLongConsumer<Timer> timers) {
     this.timers = timers;
@@ -52,7 +59,7 @@ public abstract class SocketPoller extends Poller {
     var slot = new PollSlot();
     slot.prepare();
     slot.commit(() -> {});
-    slot.signal(true);
+    signal(slot, true, slot, true);
     interruptWait();
     await(MILLISECOND);
     dispatch();
@@ -70,6 +77,9 @@ public abstract class SocketPoller extends Poller {
 
   /** {@link #await}, except that it need not honour fractions of a millisecond. */
   abstract boolean collect(long timeoutNanos);
+
+  /** Calls {@link #signal} for each event that has been collected. */
+  abstract void signalCollected();
 
   /** Whether {@link #collect} honours them all the same. */
   abstract boolean isPrecise();
@@ -91,7 +101,7 @@ public abstract class SocketPoller extends Poller {
   @Override
   public final boolean await(long timeoutNanos) {
     if (timeoutNanos <= 0) {
-      return collect(0);
+      return !isBehind() && collect(0);
     }
     try {
       if (!STATE.compareAndSet(this, AWAKE, WAITING)) {
@@ -108,6 +118,33 @@ public abstract class SocketPoller extends Poller {
       return found;
     } finally {
       state = AWAKE;
+    }
+  }
+
+  /**
+   * Whether the reader that was woken last has yet to run. More events would only queue behind it
+   * while their memory leaves the cache, and a selector would report the same ones again.
+   */
+  private boolean isBehind() {
+    return lastWoken != null
+        && lastWoken.isReady()
+        && Clock.now() - dispatchedAt < LONGEST_SKIP_NANOS;
+  }
+
+  @Override
+  public final void dispatch() {
+    lastWoken = null;
+    signalCollected();
+    dispatchedAt = Clock.now();
+  }
+
+  /** Passes on one event. */
+  final void signal(PollSlot reading, boolean input, PollSlot writing, boolean output) {
+    if (input && reading.signal(true)) {
+      lastWoken = reading;
+    }
+    if (output) {
+      writing.signal(true);
     }
   }
 
