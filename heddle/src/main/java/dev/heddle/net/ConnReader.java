@@ -68,7 +68,8 @@ abstract class ConnReader extends Endpoint implements Conn {
 
   @Override
   public final int buffered() {
-    return input.size();
+    // Another thread's read may be moving the queue's two ends.
+    return Math.max(input.size(), 0);
   }
 
   @Override

@@ -7,7 +7,7 @@ import java.nio.channels.SeekableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** A file that must pass through the process: to be encrypted, or from another file system. */
+/** A file that must pass through the process: to be encrypted, or as the kernel cannot send it. */
 final class CopiedFile implements Socket.FileSource {
   private final SeekableByteChannel file;
   private final SocketConn conn;

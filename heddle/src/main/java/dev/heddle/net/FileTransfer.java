@@ -24,14 +24,14 @@ final class FileTransfer implements Closeable {
   /** Sends without waiting for the peer, and returns whether the range or the file has ended. */
   boolean sendTo(Socket socket) throws IOException {
     while (sent < count) {
+      // A peer that keeps up would otherwise carry a long file past a deadline or a close.
+      socket.check(socket.writing);
       long moved = file.send(start + sent, count - sent);
       if (moved <= 0) {
         return moved < 0;
       }
       sent += moved;
       socket.active = true;
-      // A peer that keeps up would otherwise carry a long file past a deadline or a close.
-      socket.check(socket.writing);
     }
     return true;
   }

@@ -158,11 +158,11 @@ public final class Server implements Closeable {
       }
       stoppedAccepting.countDown();
       sessions.await(count -> count == 0, Clock.NEVER);
+      pool.shutdown();
     } catch (InterruptedException foreign) {
       listener.close();
     } finally {
       stoppedAccepting.countDown();
-      pool.shutdown();
       ended.countDown();
     }
   }

@@ -5,6 +5,7 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedChannelException;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 final class Session implements Runnable {
   /** The idle timeout is measured in this many sweeps. */
   static final int SWEEPS_PER_TIMEOUT = 8;
+
+  private static final long RETRY_NANOS = 10_000_000;
 
   private final Server server;
   private final SocketConn conn;
@@ -39,7 +42,15 @@ final class Session implements Runnable {
   /** Runs on a carrier, when an idle connection may have input or has been closed. */
   @Override
   public void run() {
-    server.pool.execute(this::resume);
+    while (true) {
+      try {
+        server.pool.execute(this::resume);
+        return;
+      } catch (OutOfMemoryError full) {
+        // No second wake-up will come, so this waits for memory, as the JDK's own wake-ups do.
+        LockSupport.parkNanos(this, RETRY_NANOS);
+      }
+    }
   }
 
   /** The first turn. */

@@ -13,6 +13,7 @@ import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.nio.file.FileSystems;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -88,7 +89,10 @@ final class SocketConn extends ConnReader {
     if (position < 0 || count < 0) {
       throw new IllegalArgumentException("negative position or count: " + position + ", " + count);
     }
-    boolean direct = tls == null && file.getFileSystem() == FileSystems.getDefault();
+    boolean direct =
+        tls == null
+            && file.getFileSystem() == FileSystems.getDefault()
+            && Files.isRegularFile(file);
     var transfer =
         new FileTransfer(
             direct ? socket.openFile(file) : new CopiedFile(file, this), position, count);

@@ -2,6 +2,8 @@ package dev.heddle.benchmarks.net;
 
 import dev.heddle.benchmarks.Contender;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 
 /** A {@link Service} in a process of its own. */
@@ -19,8 +21,22 @@ final class RunningServer implements AutoCloseable {
 
   Sample sample() throws IOException {
     long replies = ask("replies");
-    long cpuNanos = process.info().totalCpuDuration().orElseThrow().toNanos();
-    return new Sample(System.nanoTime(), cpuNanos, replies);
+    return new Sample(System.nanoTime(), cpuNanos(), replies);
+  }
+
+  /** The sum over the threads, since the process's own total counts in steps of 10 ms. */
+  private long cpuNanos() throws IOException {
+    long total = 0;
+    try (var threads = Files.newDirectoryStream(Path.of("/proc/" + process.pid() + "/task"))) {
+      for (Path thread : threads) {
+        try {
+          total += Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", 2)[0]);
+        } catch (IOException ended) {
+          // That spoils one window, which the median leaves out.
+        }
+      }
+    }
+    return total;
   }
 
   /** The bytes in use after a collection, on the heap and off it. */

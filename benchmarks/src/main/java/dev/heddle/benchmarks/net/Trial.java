@@ -10,18 +10,22 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One {@link Service} under one load, for each contender in turn.
+ * One {@link Service} under one load, for several contenders. They take short turns, with the
+ * others' loads suspended, so that a machine whose speed drifts treats them alike.
  *
  * @param pinned whether the server has one core and the load another, or they share all
  * @param warmUpSeconds how long a JVM runs before it is measured
  */
 record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSeconds) {
-  private static final int WINDOWS = 5;
-  private static final int WINDOW_MILLIS = 400;
-  private static final int SPARE_SECONDS = 2;
+  private static final int ROUNDS = 9;
+  private static final int SETTLE_MILLIS = 50;
+  private static final int WINDOW_MILLIS = 200;
+  private static final int LONGEST_LOAD_SECONDS = 120;
 
   /** A load generator for an address, which stops by itself after so many seconds. */
   @FunctionalInterface
@@ -100,51 +104,88 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
     if (!report.wants(workload)) {
       return;
     }
-    var costs = new ArrayList<Figure>();
-    var rates = new ArrayList<Figure>();
-    for (Contender contender : contenders) {
-      var cost = new double[WINDOWS];
-      var rate = new double[WINDOWS];
-      measure(contender, load, cost, rate);
-      costs.add(new Figure(contender.name(), Report.median(cost)));
-      rates.add(new Figure(contender.name(), Report.median(rate)));
+    var entrants = new ArrayList<Entrant>();
+    try {
+      for (Contender contender : contenders) {
+        entrants.add(new Entrant(contender.name()));
+        if (!contender.isMissing()) {
+          enter(entrants.getLast(), contender, load);
+        }
+      }
+      for (int round = 0; round < ROUNDS; round++) {
+        for (Entrant entrant : entrants) {
+          entrant.takeTurn(round);
+        }
+      }
+    } finally {
+      for (Entrant entrant : entrants) {
+        entrant.stop();
+      }
     }
-    report.cost(workload + ": server CPU, µs each", costs);
+    report.cost(workload + ": server CPU, µs each", medians(entrants, entrant -> entrant.costs));
     if (!pinned) {
-      report.rate(workload + ": a second", rates);
+      report.rate(workload + ": a second", medians(entrants, entrant -> entrant.rates));
     }
   }
 
-  private void measure(Contender contender, Load load, double[] cost, double[] rate)
+  private static List<Figure> medians(List<Entrant> entrants, Function<Entrant, double[]> samples) {
+    return entrants.stream()
+        .map(each -> new Figure(each.name, Report.median(samples.apply(each))))
+        .toList();
+  }
+
+  private void enter(Entrant entrant, Contender contender, Load load)
       throws IOException, InterruptedException {
-    Arrays.fill(cost, Double.NaN);
-    Arrays.fill(rate, Double.NaN);
-    if (contender.isMissing()) {
-      return;
+    RunningServer server = start(contender);
+    entrant.server = server;
+    Contender generator = place(load.on(server.address, LONGEST_LOAD_SECONDS), 1);
+    if (!generator.isMissing()) {
+      Process running = generator.start();
+      entrant.load = running;
+      Thread.sleep(Duration.ofSeconds(contender.name().equals("Go") ? 1 : warmUpSeconds));
+      signal(running, "STOP");
     }
-    try (RunningServer server = start(contender)) {
-      int warmUp = contender.name().equals("Go") ? 1 : warmUpSeconds;
-      Contender generator = place(load.on(server.address, warmUp + WINDOWS + SPARE_SECONDS), 1);
-      if (generator.isMissing()) {
+  }
+
+  private static void signal(Process load, String signal) throws IOException, InterruptedException {
+    new Contender("kill", List.of("sh", "-c", "kill -" + signal + " " + load.pid())).output();
+  }
+
+  /** One contender's processes, which are null if it or the load is missing, and its results. */
+  private static final class Entrant {
+    final String name;
+    final double[] costs = new double[ROUNDS];
+    final double[] rates = new double[ROUNDS];
+    @Nullable RunningServer server;
+    @Nullable Process load;
+
+    Entrant(String name) {
+      this.name = name;
+      Arrays.fill(costs, Double.NaN);
+      Arrays.fill(rates, Double.NaN);
+    }
+
+    void takeTurn(int round) throws IOException, InterruptedException {
+      if (server == null || load == null) {
         return;
       }
-      Process running = generator.start();
-      try {
-        Thread.sleep(Duration.ofSeconds(warmUp));
-        RunningServer.Sample before = server.sample();
-        for (int window = 0; window < WINDOWS; window++) {
-          Thread.sleep(WINDOW_MILLIS);
-          RunningServer.Sample after = server.sample();
-          double replies = (double) (after.replies() - before.replies());
-          cost[window] = (after.cpuNanos() - before.cpuNanos()) / replies / 1e3;
-          rate[window] = replies * 1e9 / (after.nanos() - before.nanos());
-          before = after;
-        }
-        if (!running.isAlive()) {
-          throw new IOException("the load on " + contender.name() + " ended early");
-        }
-      } finally {
-        running.destroyForcibly().waitFor();
+      signal(load, "CONT");
+      Thread.sleep(SETTLE_MILLIS);
+      RunningServer.Sample before = server.sample();
+      Thread.sleep(WINDOW_MILLIS);
+      RunningServer.Sample after = server.sample();
+      signal(load, "STOP");
+      double replies = (double) (after.replies() - before.replies());
+      costs[round] = (after.cpuNanos() - before.cpuNanos()) / replies / 1e3;
+      rates[round] = replies * 1e9 / (after.nanos() - before.nanos());
+    }
+
+    void stop() throws IOException, InterruptedException {
+      if (load != null) {
+        load.destroyForcibly().waitFor();
+      }
+      if (server != null) {
+        server.close();
       }
     }
   }

@@ -9,6 +9,7 @@ import java.net.UnixDomainSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.channels.UnsupportedAddressTypeException;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -41,6 +42,9 @@ public final class Sockaddr {
 
   /** The bytes of {@code address} for a socket of {@code family}. IPv6 can carry IPv4. */
   public static byte[] encode(SocketAddress address, int family) throws SocketException {
+    if ((address instanceof UnixDomainSocketAddress) != (family == UNIX)) {
+      throw new UnsupportedAddressTypeException();
+    }
     byte[] encoded = allocate(family);
     ByteBuffer fields = inMachineOrder(encoded).putShort(0, (short) family);
     if (address instanceof UnixDomainSocketAddress unix) {
@@ -59,7 +63,7 @@ public final class Sockaddr {
     }
     if (host instanceof Inet6Address six) {
       if (family != INET6) {
-        throw new SocketException("An IPv4 socket cannot reach an IPv6 address");
+        throw new UnsupportedAddressTypeException();
       }
       fields.put(INET6_HOST, six.getAddress()).putInt(INET6_SCOPE, six.getScopeId());
     } else if (family == INET6) {

@@ -15,8 +15,9 @@ import java.util.Arrays;
 
 /**
  * The Linux system calls behind sockets and the poller, made through {@code syscall(2)}. That needs
- * no recent C library, skips its cancellation checks, and lets three downcall handles serve them all,
- * where each would take milliseconds to link. A call returns its result, or minus {@code errno}.
+ * no recent C library, skips its cancellation checks, and lets three downcall handles serve them
+ * all, where each would take milliseconds to link. A call returns its result, or minus {@code
+ * errno}.
  */
 public enum Syscall {
   ACCEPT4(288, 242),
@@ -112,7 +113,9 @@ public enum Syscall {
     MemorySegment bytes = MemorySegment.ofBuffer(buffer);
     try {
       long result =
-          (long) Transfers.HANDLE.invokeExact(state, number, (long) descriptor, bytes, (long) count, (long) flags, 0L, 0L);
+          (long)
+              Transfers.HANDLE.invokeExact(
+                  state, number, (long) descriptor, bytes, (long) count, (long) flags, 0L, 0L);
       return result < 0 ? -errno[0] : (int) result;
     } catch (Throwable failure) {
       throw JdkThreads.rethrow(failure);
@@ -134,8 +137,8 @@ public enum Syscall {
   }
 
   /**
-   * A handle whose call has pointers for its second argument onward, up to {@code pointers} of them.
-   * Both architectures pass variadic integers and pointers as they pass fixed ones.
+   * A handle whose call has pointers for its second argument onward, up to {@code pointers} of
+   * them. Both architectures pass variadic integers and pointers as they pass fixed ones.
    */
   private static MethodHandle link(int pointers) {
     var arguments = new MemoryLayout[7];

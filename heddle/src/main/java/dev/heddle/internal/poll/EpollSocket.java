@@ -204,7 +204,8 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   private boolean exchange(Syscall call, ByteBuffer buffer, byte[] address, MemorySegment size)
       throws IOException {
     MemorySegment bytes = MemorySegment.ofBuffer(buffer);
-    int result = call.call(descriptor, bytes, word(buffer.remaining()), NULL, ofArray(address), size);
+    int result =
+        call.call(descriptor, bytes, word(buffer.remaining()), NULL, ofArray(address), size);
     return advance(buffer, result) >= 0;
   }
 
