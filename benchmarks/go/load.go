@@ -51,32 +51,40 @@ func idle(address string, count int) {
 	fmt.Println("held")
 }
 
+// A socket that Go's poller does not know. Its users spin, so that no server pays to wake them.
+func rawSocket(network, address string) int {
+	conn := must(net.Dial(network, address))
+	defer conn.Close()
+	var socket int
+	must(conn.(syscall.Conn).SyscallConn()).Control(func(original uintptr) {
+		socket = must(syscall.Dup(int(original)))
+	})
+	return socket
+}
+
 // Asks for the next broadcast once every connection has had the last.
 func broadcast(address string, count int) {
-	for len(held) < count {
-		held = append(held, must(net.Dial("tcp", address)))
+	var sockets []int
+	for len(sockets) < count {
+		sockets = append(sockets, rawSocket("tcp", address))
 	}
-	for reply := make([]byte, replyLength); ; must(held[0].Write(request)) {
-		for _, conn := range held {
-			must(io.ReadFull(conn, reply))
+	for reply := make([]byte, replyLength); ; must(syscall.Write(sockets[0], request)) {
+		for _, socket := range sockets {
+			for missing := replyLength; missing > 0; {
+				length, _ := syscall.Read(socket, reply[:missing])
+				missing -= max(length, 0)
+			}
 		}
 	}
 }
 
-// Keeps eight datagrams of 64 bytes in flight from each socket.
-func udp(address string, sockets int) {
-	for range sockets {
-		go func() {
-			conn := must(net.Dial("udp", address))
-			datagram := make([]byte, 64)
-			for range 8 {
-				must(conn.Write(datagram))
-			}
-			for {
-				must(conn.Read(datagram))
-				must(conn.Write(datagram))
-			}
-		}()
+// Sends datagrams of 64 bytes faster than any server echoes them.
+func udp(address string, burst int) {
+	socket := rawSocket("udp", address)
+	for datagram := make([]byte, 64); ; syscall.Read(socket, datagram) {
+		for range burst {
+			must(syscall.Write(socket, datagram))
+		}
 	}
 }
 
@@ -104,10 +112,7 @@ func rate(address string, perSecond int, duration time.Duration) {
 	}
 	var sockets []int
 	for len(sockets) < 256 {
-		file := must(must(net.Dial("tcp", address)).(*net.TCPConn).File())
-		defer file.Close()
-		sockets = append(sockets, int(file.Fd()))
-		syscall.SetNonblock(sockets[len(sockets)-1], true)
+		sockets = append(sockets, rawSocket("tcp", address))
 	}
 	var flights []flight
 	latencies := make([]time.Duration, 0, 2*perSecond)

@@ -6,7 +6,6 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
 import java.nio.ByteBuffer;
-import java.nio.channels.ClosedByInterruptException;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -81,7 +80,19 @@ abstract class ConnReader extends Endpoint implements Conn {
       socket.checkOpen();
       return 0;
     }
-    return perform(socket.reading, "read", () -> readSome(target));
+    Lane lane = socket.reading;
+    try {
+      lock(lane);
+      try {
+        socket.check(lane);
+        return readSome(target);
+      } finally {
+        lane.held = false;
+        socket.released(lane);
+      }
+    } catch (IOException failure) {
+      throw report(failure, "read");
+    }
   }
 
   private int readSome(ByteBuffer target) throws IOException {
@@ -106,7 +117,7 @@ abstract class ConnReader extends Endpoint implements Conn {
 
   @Override
   public final void skip(int count) throws IOException {
-    act(socket.reading, "read", true, () -> input.discard(awaitToConsume(count)));
+    act(socket.reading, "read", () -> input.discard(awaitToConsume(count)));
   }
 
   @Override
@@ -239,8 +250,8 @@ abstract class ConnReader extends Endpoint implements Conn {
     Lane lane = socket.reading;
     boolean watching = false;
     try {
-      if (!resuming && !lane.lock()) {
-        throw new ClosedByInterruptException();
+      if (!resuming) {
+        lock(lane);
       }
       try {
         if (resuming) {

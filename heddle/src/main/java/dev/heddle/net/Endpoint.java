@@ -78,36 +78,15 @@ abstract class Endpoint implements Closeable {
     return instant == null ? Clock.NEVER : Clock.at(instant);
   }
 
-  /** Runs {@code operation} in its turn on {@code lane}, unless the lane's deadline has passed. */
+  /**
+   * Runs {@code operation} in its turn on {@code lane}, unless the lane's deadline has passed. The
+   * hottest operations spell this out, since a lambda that may park is really allocated.
+   */
   final <T> T perform(Lane lane, String name, Operation<T> operation) throws IOException {
-    return perform(lane, name, true, operation);
-  }
-
-  /** Likewise, with no result. If not {@code timed}, the deadline applies only to a wait. */
-  final void act(Lane lane, String name, boolean timed, Action action) throws IOException {
-    perform(
-        lane,
-        name,
-        timed,
-        () -> {
-          action.run();
-          return true;
-        });
-  }
-
-  private <T> T perform(Lane lane, String name, boolean timed, Operation<T> operation)
-      throws IOException {
     try {
-      socket.checkOpen();
-      if (!lane.lock()) {
-        throw new ClosedByInterruptException();
-      }
+      lock(lane);
       try {
-        if (timed) {
-          socket.check(lane);
-        } else {
-          socket.checkOpen();
-        }
+        socket.check(lane);
         return operation.run();
       } finally {
         lane.held = false;
@@ -115,6 +94,25 @@ abstract class Endpoint implements Closeable {
       }
     } catch (IOException failure) {
       throw report(failure, name);
+    }
+  }
+
+  /** Likewise, with no result. */
+  final void act(Lane lane, String name, Action action) throws IOException {
+    perform(
+        lane,
+        name,
+        () -> {
+          action.run();
+          return true;
+        });
+  }
+
+  /** Waits for the caller's turn. The socket may have been closed by the time it comes. */
+  final void lock(Lane lane) throws ClosedChannelException {
+    socket.checkOpen();
+    if (!lane.lock()) {
+      throw new ClosedByInterruptException();
     }
   }
 

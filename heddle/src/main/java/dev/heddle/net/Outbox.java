@@ -106,7 +106,7 @@ final class Outbox {
   private void flushAll() {
     for (boolean finished = false; !finished; ) {
       try {
-        conn.act(conn.socket.writing, "write", true, this::sendQueued);
+        conn.act(conn.socket.writing, "write", this::sendQueued);
         finished = retire(false);
       } catch (SocketTimeoutException late) {
         finished = retire(true);

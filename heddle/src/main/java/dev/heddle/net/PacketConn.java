@@ -136,7 +136,6 @@ public final class PacketConn extends Endpoint {
     act(
         socket.writing,
         "send",
-        true,
         () -> {
           if (datagram.remaining() >= Buffers.STANDARD) {
             throw new SocketException("Message too long");

@@ -2,6 +2,7 @@ package dev.heddle.net;
 
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.os.SocketSetting;
+import dev.heddle.internal.poll.Lane;
 import dev.heddle.internal.poll.Socket;
 import dev.heddle.internal.timer.Clock;
 import java.io.IOException;
@@ -57,7 +58,7 @@ final class SocketConn extends ConnReader {
     if (tls != null) {
       setDeadline(Clock.after(timeout));
       // Closing waits for the writing lane before it touches anything, so that one is enough.
-      act(socket.writing, "TLS handshake", true, tls::handshake);
+      act(socket.writing, "TLS handshake", tls::handshake);
       setDeadline(Clock.NEVER);
     }
   }
@@ -129,27 +130,40 @@ final class SocketConn extends ConnReader {
 
   /** Sends what was offered, and then {@code output}, which is either data or the stream's end. */
   private void send(boolean data, Output output) throws IOException {
-    act(
-        socket.writing,
-        "write",
-        data,
-        () -> {
-          if (data) {
-            checkOutput();
-          }
-          Outbox offered = outbox;
-          if (offered != null) {
-            offered.sendQueued();
-          }
-          try {
-            while (!output.attempt()) {
-              socket.await(socket.writing);
-            }
-          } catch (ClosedChannelException closed) {
-            cutShort |= data;
-            throw closed;
-          }
-        });
+    Lane lane = socket.writing;
+    try {
+      lock(lane);
+      try {
+        // Ending the stream minds the deadline only if it has to wait.
+        if (data) {
+          socket.check(lane);
+          checkOutput();
+        } else {
+          socket.checkOpen();
+        }
+        Outbox offered = outbox;
+        if (offered != null) {
+          offered.sendQueued();
+        }
+        complete(output, data);
+      } finally {
+        lane.held = false;
+        socket.released(lane);
+      }
+    } catch (IOException failure) {
+      throw report(failure, "write");
+    }
+  }
+
+  private void complete(Output output, boolean data) throws IOException {
+    try {
+      while (!output.attempt()) {
+        socket.await(socket.writing);
+      }
+    } catch (ClosedChannelException closed) {
+      cutShort |= data;
+      throw closed;
+    }
   }
 
   void checkOutput() throws SocketException {

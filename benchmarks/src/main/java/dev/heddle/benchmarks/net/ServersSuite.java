@@ -43,7 +43,7 @@ public final class ServersSuite implements Suite {
     compare(report, "Bulk, 8 MB each way", bulk, bulk.wrk(1));
     Trial file = Trial.pinned("file", MEGABYTE);
     compare(report, "File of 1 MB", file, file.wrk(8));
-    compare(report, "UDP echo", Trial.pinned("udp", 0), Trial.generator("udp", 16));
+    compare(report, "UDP echo", Trial.pinned("udp", 0), Trial.generator("udp", 4));
     Trial secure = small.withTls().warmedFor(6);
     compare(report, "TLS small request", secure, secure.wrk(256));
     Trial secureBulk = Trial.pinned("keep", MEGABYTE).withTls().warmedFor(6);

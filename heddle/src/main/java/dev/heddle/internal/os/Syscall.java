@@ -10,6 +10,8 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
@@ -108,18 +110,24 @@ public enum Syscall {
    * a handle of its own so that its integers need no segments.
    */
   public int transfer(int descriptor, ByteBuffer buffer, int count, int flags) {
-    var errno = new int[1];
-    MemorySegment state = MemorySegment.ofArray(errno);
-    MemorySegment bytes = MemorySegment.ofBuffer(buffer);
     try {
-      long result =
-          (long)
-              Transfers.HANDLE.invokeExact(
-                  state, number, (long) descriptor, bytes, (long) count, (long) flags, 0L, 0L);
-      return result < 0 ? -errno[0] : (int) result;
+      return (int) Transfers.outOfLine.invokeExact(this, descriptor, buffer, count, flags);
     } catch (Throwable failure) {
       throw JdkThreads.rethrow(failure);
     }
+  }
+
+  @SuppressWarnings("UnusedMethod") // Called through Transfers.outOfLine.
+  private int transferNow(int descriptor, ByteBuffer buffer, int count, int flags)
+      throws Throwable {
+    var errno = new int[1];
+    MemorySegment state = MemorySegment.ofArray(errno);
+    MemorySegment bytes = MemorySegment.ofBuffer(buffer);
+    long result =
+        (long)
+            Transfers.HANDLE.invokeExact(
+                state, number, (long) descriptor, bytes, (long) count, (long) flags, 0L, 0L);
+    return result < 0 ? -errno[0] : (int) result;
   }
 
   /**
@@ -161,5 +169,21 @@ public enum Syscall {
   /** Linked apart, since a poller that serves only the JDK's sockets never needs it. */
   private static final class Transfers {
     static final MethodHandle HANDLE = link(1);
+
+    /**
+     * Not final, so that the compiler cannot inline through it. Inlined at the end of a long chain
+     * of calls, a downcall passes the limit on depth, and its segments are then really allocated.
+     */
+    static MethodHandle outOfLine = find();
+
+    private static MethodHandle find() {
+      var type =
+          MethodType.methodType(int.class, int.class, ByteBuffer.class, int.class, int.class);
+      try {
+        return MethodHandles.lookup().findVirtual(Syscall.class, "transferNow", type);
+      } catch (ReflectiveOperationException missing) {
+        throw new LinkageError(missing.getMessage(), missing);
+      }
+    }
   }
 }
