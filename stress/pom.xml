@@ -65,7 +65,6 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
-          <skipTests>${skipTests}</skipTests>
           <argLine>--enable-native-access=ALL-UNNAMED</argLine>
           <!-- The count of each outcome is in results/index.html there. -->
           <workingDirectory>${project.build.directory}</workingDirectory>

@@ -36,7 +36,7 @@ record Sighting(
       Thread.State state = thread.getState();
       Object blocker = LockSupport.getBlocker(thread);
       Thread carrier = ThreadInspection.carrierOf(thread);
-      Stack stack = Stack.of(Observation.stackOf(thread));
+      Stack stack = Stack.of(thread.getStackTrace());
       if (!thread.isAlive()) {
         return null;
       }

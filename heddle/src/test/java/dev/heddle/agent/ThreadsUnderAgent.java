@@ -16,6 +16,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -123,6 +124,26 @@ class ThreadsUnderAgent {
       LockSupport.unpark(parked);
     }
     assertThat(Files.readString(dump)).contains("spinner-1", "spinner-2", "parked-one");
+  }
+
+  @Test
+  void takingStackTracesDoesNotMultiplyPreemptedThreads() throws Exception {
+    var spinners = new ConcurrentLinkedQueue<Thread>();
+    try (var threads = new VirtualThreads(1)) {
+      threads.start(
+          20,
+          () -> {
+            spinners.add(Thread.currentThread());
+            while (!threads.stopping) {
+              Thread.onSpinWait();
+            }
+          });
+      Await.until("all have run", () -> spinners.size() == 20);
+      for (int round = 0; round < 20; round++) {
+        spinners.forEach(Thread::getStackTrace);
+      }
+      assertThat(SCHEDULER.getQueuedVirtualThreadCount()).isLessThan(30);
+    }
   }
 
   @Test

@@ -2,7 +2,6 @@ package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.StackRoom;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -100,21 +99,6 @@ final class GlobalQueue extends SpinLock {
         shrinkTo(size - 1);
       }
       return task;
-    } finally {
-      locked = false;
-    }
-  }
-
-  /** Whether one of the oldest {@code limit} tasks passes a test that is fit for a spin lock. */
-  boolean anyMatch(int limit, Predicate<@Nullable Runnable> test) {
-    lock();
-    try {
-      for (int index = 0; index < size && index < limit; index++) {
-        if (test.test(tasks[(head + index) & (tasks.length - 1)])) {
-          return true;
-        }
-      }
-      return false;
     } finally {
       locked = false;
     }

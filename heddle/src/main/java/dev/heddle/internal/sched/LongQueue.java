@@ -1,6 +1,7 @@
 package dev.heddle.internal.sched;
 
-import java.util.function.Predicate;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,10 +12,11 @@ import org.jspecify.annotations.Nullable;
  * all the others. A goroutine is long only from here to its next block or yield.
  */
 final class LongQueue {
-  private static final int MOST_SEARCHED = 4096;
-
   private final GlobalQueue interrupted = new GlobalQueue(16);
   private final GlobalQueue expired = new GlobalQueue(16);
+
+  /** What the JDK submitted for each entry. Only workers change it, between goroutines. */
+  private final Set<Runnable> members = ConcurrentHashMap.newKeySet();
 
   /** A goroutine with part of its slice left. */
   record Interrupted(Runnable task, long nanosLeft) implements Runnable {
@@ -25,27 +27,39 @@ final class LongQueue {
   }
 
   void add(Runnable task, long nanosLeft) {
-    if (nanosLeft > 0) {
-      interrupted.add(new Interrupted(task, nanosLeft));
-    } else {
-      expired.add(task);
+    if (!members.add(unwrap(task))) {
+      return;
+    }
+    try {
+      (nanosLeft > 0 ? interrupted : expired)
+          .add(nanosLeft > 0 ? new Interrupted(task, nanosLeft) : task);
+    } catch (OutOfMemoryError full) {
+      members.remove(unwrap(task)); // The JDK submits it again.
+      throw full;
     }
   }
 
   /** The next goroutine, wrapped in {@link Interrupted} if it has only part of a slice. */
   @Nullable Runnable poll(boolean expiredFirst) {
     Runnable task = (expiredFirst ? expired : interrupted).poll();
-    return task != null ? task : (expiredFirst ? interrupted : expired).poll();
+    task = task != null ? task : (expiredFirst ? interrupted : expired).poll();
+    if (task != null) {
+      members.remove(unwrap(task));
+    }
+    return task;
   }
 
-  /** Whether {@code task} is among the few thousand that have waited longest. */
+  /**
+   * Whether {@code task} is yet to be taken from here. Reading a queued thread's stack makes the
+   * JDK submit it once more, and a goroutine that never blocks would keep both places for good.
+   */
   boolean holds(Runnable task) {
-    Predicate<@Nullable Runnable> isTask =
-        entry -> {
-          Runnable inner = entry instanceof Interrupted part ? part.task : entry;
-          return task == (inner instanceof DelaySampler.Timed timed ? timed.task() : inner);
-        };
-    return interrupted.anyMatch(MOST_SEARCHED, isTask) || expired.anyMatch(MOST_SEARCHED, isTask);
+    return !isEmpty() && members.contains(task);
+  }
+
+  private static Runnable unwrap(Runnable entry) {
+    Runnable inner = entry instanceof Interrupted part ? part.task : entry;
+    return inner instanceof DelaySampler.Timed timed ? timed.task() : inner;
   }
 
   int size() {

@@ -47,28 +47,7 @@ public final class Observation implements Runnable {
   /** Written by the thread, before it first looks at the inbox. */
   private static volatile @Nullable Thread thread;
 
-  /** The thread in {@link #stackOf}. Of two at once, one is missed, which does no harm. */
-  private static volatile @Nullable Thread stackReader;
-
   private Observation() {}
-
-  /**
-   * Reads a thread's stack. The JDK then submits a queued goroutine once more, in case its turn
-   * came meanwhile. A goroutine that never blocks would keep both places for good, so the scheduler
-   * drops the second if it finds the first.
-   */
-  public static StackTraceElement[] stackOf(Thread target) {
-    stackReader = Thread.currentThread();
-    try {
-      return target.getStackTrace();
-    } finally {
-      stackReader = null;
-    }
-  }
-
-  static boolean isReadingStack() {
-    return stackReader == Thread.currentThread();
-  }
 
   /** The schedulers that are open or still have a worker, oldest first. */
   public static List<SchedulerCore> schedulers() {

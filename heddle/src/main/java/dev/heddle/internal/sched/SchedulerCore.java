@@ -188,9 +188,12 @@ public final class SchedulerCore {
   /** Makes a goroutine runnable, from any thread. */
   void submit(Runnable task) {
     Worker worker = Worker.carrier();
+    if (longQueue.holds(task) && (worker == null || worker.current != task)) {
+      return;
+    }
     if (worker != null && worker.core == this) {
       worker.submit(task);
-    } else if (!Observation.isReadingStack() || !longQueue.holds(task)) {
+    } else {
       inject(outsideDelays.mark(task));
     }
   }
