@@ -26,12 +26,11 @@ final class FileTransfer implements Closeable {
     while (sent < count) {
       // A peer that keeps up would otherwise carry a long file past a deadline or a close.
       socket.check(socket.writing);
-      long moved = file.send(start + sent, count - sent);
+      long moved = socket.write(file, start + sent, count - sent);
       if (moved <= 0) {
         return moved < 0;
       }
       sent += moved;
-      socket.active = true;
     }
     return true;
   }

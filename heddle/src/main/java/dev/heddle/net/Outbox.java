@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The output that a connection owes its peer with no caller waiting for it: offered frames, and at
- * the close, the end of a TLS stream.
+ * the close, the end of a TLS stream and what the kernel might still drop.
  *
  * <p>States: <i>idle</i>, with nothing owed; <i>flushing</i>, while a goroutine sends it;
  * <i>paused</i>, while the write deadline is in the past. Frames join {@link #waiting} under this
@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 final class Outbox {
   /** How long a closed connection waits for a peer that takes nothing. */
   private static final Duration LINGER = Duration.ofSeconds(5);
+
+  private static final int DISCARDED_AT_ONCE = 8192;
 
   private enum State {
     IDLE,
@@ -108,6 +110,9 @@ final class Outbox {
       try {
         conn.act(conn.socket.writing, "write", this::sendQueued);
         finished = retire(false);
+        if (!finished) {
+          Thread.yield();
+        }
       } catch (SocketTimeoutException late) {
         finished = retire(true);
       } catch (IOException failure) {
@@ -170,7 +175,7 @@ final class Outbox {
       return;
     }
     try {
-      if (socket.close() && (queued > 0 || conn.tls != null) && !finishAtOnce()) {
+      if (socket.close() && !finishAtOnce()) {
         lingerer = SchedulerCore.current().start(null, this::linger);
       }
     } finally {
@@ -221,7 +226,7 @@ final class Outbox {
   }
 
   private boolean sendRest() throws IOException {
-    if (conn.cutShort) {
+    if (conn.cutShort && (queued > 0 || conn.tls != null)) {
       throw new IOException("a write was cut short, so nothing can follow it");
     }
     return sendBatch()
@@ -236,21 +241,35 @@ final class Outbox {
     }
   }
 
-  /** Input that meets a closed descriptor resets the connection, and unsent output is lost. */
-  private boolean expectsInput() {
-    return conn.tls != null && conn.tls.expectsTickets();
+  private boolean expectsInput() throws IOException {
+    return conn.socket.isUnsafeToClose() || (conn.tls != null && conn.tls.expectsTickets());
   }
 
-  private void awaitPeersEnd() throws IOException {
+  /** Ends the output, and discards input until the peer ends too or closing has become safe. */
+  private void awaitPeersEnd() {
     Socket socket = conn.socket;
-    socket.shutdownOutput();
-    awaitLastUser(socket.reading);
-    long deadline = Clock.after(LINGER);
-    var ignored = ByteBuffer.allocate(1024);
-    for (int count; (count = socket.read(ignored.clear())) >= 0 && Clock.now() < deadline; ) {
-      if (count == 0) {
-        socket.linger(socket.reading, deadline);
+    var ignored = ByteBuffer.allocate(DISCARDED_AT_ONCE);
+    try {
+      socket.shutdownOutput();
+      awaitLastUser(socket.reading);
+      socket.forgetDrained();
+      long deadline = Clock.after(LINGER);
+      int unsent = socket.unsentBytes();
+      for (int count; (count = socket.read(ignored.clear())) >= 0 && expectsInput(); ) {
+        if (socket.unsentBytes() < unsent) {
+          unsent = socket.unsentBytes();
+          deadline = Clock.after(LINGER);
+        }
+        if (count == 0) {
+          socket.linger(socket.reading, deadline);
+        } else if (Clock.now() >= deadline || Thread.currentThread().isInterrupted()) {
+          return;
+        } else {
+          Thread.yield();
+        }
       }
+    } catch (IOException gaveUp) {
+      // The kernel has all the output, and goes on sending it unless more input comes.
     }
   }
 

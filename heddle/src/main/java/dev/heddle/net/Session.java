@@ -19,6 +19,11 @@ final class Session implements Runnable {
   /** The idle timeout is measured in this many sweeps. */
   static final int SWEEPS_PER_TIMEOUT = 8;
 
+  /**
+   * Input that never runs dry would otherwise keep a processor, since nothing preempts this loop.
+   */
+  private static final int CALLS_PER_TURN = 128;
+
   private static final long RETRY_NANOS = 10_000_000;
 
   private final Server server;
@@ -84,10 +89,12 @@ final class Session implements Runnable {
   private boolean serveRequests(boolean resuming) throws Exception {
     // What onOpen left in the buffer is new to the handler.
     boolean due = !resuming && conn.buffered() > 0;
+    int calls = 0;
     for (; resuming || conn.isOpen(); resuming = false) {
       if (!due) {
         boolean leaving = server.isDraining() && conn.buffered() == 0;
-        switch (conn.pollInput(resuming, leaving ? null : this)) {
+        // Resuming consumes the slot's signal, which may be a nudge that the line above has missed.
+        switch (conn.pollInput(resuming, leaving || resuming ? null : this)) {
           case WATCHING -> {
             return true;
           }
@@ -109,6 +116,9 @@ final class Session implements Runnable {
       }
       call(server.handler);
       due = conn.takeProgress() && conn.buffered() > 0;
+      if (++calls % CALLS_PER_TURN == 0) {
+        Thread.yield();
+      }
     }
     return false;
   }

@@ -232,11 +232,7 @@ final class SocketConn extends ConnReader {
 
   @Override
   public void close() {
-    if (tls == null && outbox == null) {
-      socket.close();
-    } else {
-      outbox().close();
-    }
+    outbox().close();
   }
 
   /** Closes the connection for a reason that {@link #closeCause} then gives. */

@@ -2,6 +2,7 @@ package dev.heddle.net;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.heddle.Task;
@@ -308,6 +309,43 @@ final class ConnTest extends NetFixture {
       assertThatThrownBy(() -> pair.far().read(new byte[1]))
           .isInstanceOf(SocketException.class)
           .hasMessageContainingAll("read " + pair.far(), "reset");
+    }
+  }
+
+  @Test
+  void aResetThatTheWriterMeetsFirstIsNoOrderlyEndForTheReader() throws Exception {
+    assumeTrue(setup.transport() == Transport.TCP, "only TCP relies on the reset alone");
+    for (int round = 0; round < 100; round++) {
+      Pair pair = pair();
+      Thread writer =
+          go(
+              () -> {
+                while (catchThrowable(() -> pair.far().write(new byte[64])) == null) {
+                  Thread.yield();
+                }
+              });
+      go(pair.near()::abort);
+      if (round % 2 == 0) {
+        writer.join();
+      }
+      assertThatThrownBy(() -> readAll(pair.far())).isInstanceOf(SocketException.class);
+    }
+  }
+
+  @Test
+  void closingWithInputUnreadOrStillToComeLosesNoOutput() throws Exception {
+    assumeTrue(
+        setup.transport() != Transport.UNIX, "a Unix socket's output is with its peer already");
+    for (int size : new int[] {10, 200_000}) {
+      Pair pair = pair();
+      pair.far().setOption(StandardSocketOptions.SO_SNDBUF, size * 100);
+      byte[] reply = random(size);
+      pair.near().write(bytes("never read"));
+      pair.far().write(reply);
+      pair.far().close();
+      Thread.sleep(5);
+      pair.near().write(bytes("nor this"));
+      assertSame(readAll(pair.near()), reply);
     }
   }
 

@@ -38,6 +38,8 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   private static final int IPV6_V6ONLY = 26;
   private static final int MSG_NOSIGNAL = 0x4000;
   private static final int SHUT_WR = 1;
+  private static final int SIOCINQ = 0x541b;
+  private static final int SIOCOUTQNSD = 0x894b;
 
   /** After these a short read may leave something behind for which no event will come. */
   private static final int UNUSUAL =
@@ -50,9 +52,6 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
 
   /** Set by the polling thread before it signals, and never cleared. */
   private volatile boolean unusual;
-
-  /** Set by whichever lane's holder is told of a reset, which the kernel reports only once. */
-  private volatile boolean reset;
 
   /** Set by either lane's holder. */
   private volatile boolean registered;
@@ -175,9 +174,6 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   @Override
   int receive(ByteBuffer target, int count) throws IOException {
     int result = advance(target, Syscall.RECVFROM.transfer(descriptor, target, count, 0));
-    if (result == 0 && reset) {
-      throw Errno.failure(Errno.ECONNRESET);
-    }
     return result == 0 ? -1 : Math.max(result, 0);
   }
 
@@ -219,10 +215,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
     return result;
   }
 
-  IOException failure(int error) {
-    if (error == Errno.ECONNRESET) {
-      reset = true;
-    }
+  private IOException failure(int error) {
     return error == Errno.ECONNREFUSED && kind == Kind.DATAGRAM
         ? new PortUnreachableException(Errno.message(error))
         : Errno.failure(error);
@@ -230,7 +223,24 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
 
   @Override
   public FileSource openFile(Path file) throws IOException {
-    return new LinuxFileSource(file, this, descriptor);
+    return new LinuxFileSource(file, descriptor);
+  }
+
+  @Override
+  public int unsentBytes() {
+    return queueLength(SIOCOUTQNSD);
+  }
+
+  @Override
+  boolean hasInput() {
+    return queueLength(SIOCINQ) > 0;
+  }
+
+  /** Zero if the socket has no such queue. */
+  private int queueLength(int request) {
+    var length = new int[1];
+    Syscall.IOCTL.call(descriptor, word(request), ofArray(length));
+    return length[0];
   }
 
   @Override

@@ -23,12 +23,10 @@ final class LinuxFileSource implements Socket.FileSource {
   private final Arena arena = Arena.ofConfined();
   private final MemorySegment errno = arena.allocate(JAVA_INT);
   private final MemorySegment offset = arena.allocate(JAVA_LONG);
-  private final EpollSocket socket;
   private final int target;
   private final int file;
 
-  LinuxFileSource(Path path, EpollSocket socket, int target) throws IOException {
-    this.socket = socket;
+  LinuxFileSource(Path path, int target) throws IOException {
     this.target = target;
     long name = arena.allocateFrom(JAVA_BYTE, Sockaddr.nameOf(path)).address();
     file = Syscall.OPENAT.callAndWait(errno, AT_FDCWD, name, Syscall.CLOSE_ON_EXEC, 0);
@@ -49,7 +47,7 @@ final class LinuxFileSource implements Socket.FileSource {
         Syscall.SENDFILE.callAndWait(
             errno, target, file, offset.address(), Math.min(count, LARGEST_CALL));
     if (sent < 0 && sent != Errno.EAGAIN) {
-      throw socket.failure(sent);
+      throw Errno.failure(sent);
     }
     return sent == 0 ? -1 : Math.max(sent, 0);
   }

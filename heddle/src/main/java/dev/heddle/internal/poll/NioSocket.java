@@ -3,6 +3,7 @@ package dev.heddle.internal.poll;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.os.SocketSetting;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketOption;
@@ -33,6 +34,9 @@ final class NioSocket extends Socket {
   private static final int INPUT = SelectionKey.OP_READ | SelectionKey.OP_ACCEPT;
   private static final int OUTPUT = SelectionKey.OP_WRITE | SelectionKey.OP_CONNECT;
 
+  /** A new connection can send this much at once: ten segments. */
+  private static final int FIRST_WINDOW = 14_000;
+
   private final NioPoller poller;
   private final SelectableChannel channel;
 
@@ -44,6 +48,9 @@ final class NioSocket extends Socket {
 
   /** Set by the last user, for the polling thread. */
   private volatile boolean unused;
+
+  /** All the bytes sent so far. Guarded by the writing lane. */
+  private long written;
 
   // The polling thread's.
   private @Nullable SelectionKey key;
@@ -155,7 +162,9 @@ final class NioSocket extends Socket {
   int send(ByteBuffer source, int count) throws IOException {
     int limit = source.limit();
     try {
-      return stream().write(source.limit(source.position() + count));
+      int sent = stream().write(source.limit(source.position() + count));
+      written += sent;
+      return sent;
     } finally {
       source.limit(limit);
     }
@@ -182,6 +191,7 @@ final class NioSocket extends Socket {
       @Override
       public long send(long position, long count) throws IOException {
         long sent = file.transferTo(position, count, stream());
+        written += sent;
         return sent == 0 && position >= file.size() ? -1 : sent;
       }
 
@@ -190,6 +200,21 @@ final class NioSocket extends Socket {
         file.close();
       }
     };
+  }
+
+  /** The JDK does not say, so whatever might not have gone at once is taken to be there still. */
+  @Override
+  public int unsentBytes() {
+    return isTcp() ? Math.clamp(written - FIRST_WINDOW, 0, Integer.MAX_VALUE) : 0;
+  }
+
+  @Override
+  boolean hasInput() throws IOException {
+    return isTcp() && stream().socket().getInputStream().available() > 0;
+  }
+
+  private boolean isTcp() {
+    return local instanceof InetSocketAddress;
   }
 
   @Override

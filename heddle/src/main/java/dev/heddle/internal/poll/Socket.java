@@ -4,7 +4,9 @@ import dev.heddle.internal.os.SocketSetting;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.SocketAddress;
+import java.net.SocketException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -37,6 +39,18 @@ public abstract class Socket extends PollDescriptor {
 
   /** Whether the last read emptied the kernel's queue. Guarded by the reading lane. */
   private boolean drained;
+
+  /** Whether anything has been sent. Guarded by the writing lane. */
+  private boolean wrote;
+
+  /** Whether the writing lane's holder may be taking an error from the kernel. Written by it. */
+  private volatile boolean sending;
+
+  /**
+   * What broke the connection. The kernel reports that once, to either lane's holder, and from then
+   * on gives a reader what looks like an orderly end.
+   */
+  private volatile @Nullable IOException broken;
 
   /** Binds the socket; a listener then listens, with the longest queue that the system allows. */
   public abstract void bind(SocketAddress address) throws IOException;
@@ -73,6 +87,12 @@ public abstract class Socket extends PollDescriptor {
 
   /** The address that the socket is or was connected to. Any thread may ask at any time. */
   public abstract @Nullable SocketAddress remoteAddress();
+
+  /** How many written bytes the kernel has yet to send, or a guess if it does not say. */
+  public abstract int unsentBytes();
+
+  /** Whether the kernel holds input that has not been read. */
+  abstract boolean hasInput() throws IOException;
 
   /** Reads up to {@code count} bytes. Returns 0 if there are none, and -1 at the end. */
   abstract int receive(ByteBuffer target, int count) throws IOException;
@@ -116,23 +136,85 @@ public abstract class Socket extends PollDescriptor {
       return 0;
     }
     int wanted = Math.min(target.remaining(), CHUNK);
-    int count = receive(target, wanted);
+    int count;
+    try {
+      count = receive(target, wanted);
+    } catch (IOException failure) {
+      throw remember(failure);
+    }
     if (count > 0) {
       active = true;
       drained = count < wanted;
+    } else if (count < 0) {
+      checkOrderlyEnd();
     }
     return count;
+  }
+
+  private void checkOrderlyEnd() throws SocketException {
+    while (sending && broken == null) {
+      Thread.yield();
+    }
+    IOException failure = broken;
+    if (failure != null) {
+      throw new SocketException(failure.getMessage());
+    }
+  }
+
+  private IOException remember(IOException failure) {
+    // A broken pipe follows the peer's orderly end. Only its words tell it apart in the JDK; should
+    // they be translated, that end is reported as a failure, which is the safe mistake.
+    if (!(failure instanceof ClosedChannelException
+        || "Broken pipe".equals(failure.getMessage()))) {
+      broken = failure;
+    }
+    return failure;
   }
 
   /** Writes as much as there is room for, and returns whether that was everything. */
   public final boolean write(ByteBuffer source) throws IOException {
     while (source.hasRemaining()) {
-      if (send(source, Math.min(source.remaining(), CHUNK)) == 0) {
-        return false;
+      sending = true;
+      try {
+        if (noteSent(send(source, Math.min(source.remaining(), CHUNK))) == 0) {
+          return false;
+        }
+      } catch (IOException failure) {
+        throw remember(failure);
+      } finally {
+        sending = false;
       }
-      active = true;
     }
     return true;
+  }
+
+  /** Makes one call of {@link FileSource#send}. */
+  public final long write(FileSource file, long position, long count) throws IOException {
+    sending = true;
+    try {
+      return noteSent(file.send(position, count));
+    } catch (IOException failure) {
+      throw remember(failure);
+    } finally {
+      sending = false;
+    }
+  }
+
+  private long noteSent(long count) {
+    if (count > 0) {
+      active = true;
+      wrote = true;
+    }
+    return count;
+  }
+
+  /**
+   * Whether closing now could lose output. Input that is unread at the close, or comes after it,
+   * makes the kernel reset the connection and drop what it has not sent. The caller is the last
+   * user of the writing lane.
+   */
+  public final boolean isUnsafeToClose() throws IOException {
+    return wrote && broken == null && (unsentBytes() > 0 || hasInput());
   }
 
   /** What a thread parked here waits for. */
