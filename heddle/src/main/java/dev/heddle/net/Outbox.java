@@ -264,8 +264,6 @@ final class Outbox {
           socket.linger(socket.reading, deadline);
         } else if (Clock.now() >= deadline || Thread.currentThread().isInterrupted()) {
           return;
-        } else {
-          Thread.yield();
         }
       }
     } catch (IOException gaveUp) {

@@ -95,6 +95,7 @@ public final class PacketConn extends Endpoint {
 
   /** Receives into room for any datagram, which is the portable way to see a truncation. */
   private @Nullable Packet tryReceive(ByteBuffer target) throws IOException {
+    socket.pace();
     byte[] bytes = Buffers.take(Buffers.STANDARD);
     try {
       ByteBuffer whole = ByteBuffer.wrap(bytes);

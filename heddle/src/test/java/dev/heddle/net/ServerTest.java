@@ -305,6 +305,7 @@ final class ServerTest extends NetFixture {
     Thread closing = go(() -> assertThat(server.shutdown(Duration.ofDays(1))).isTrue());
     assertThat(closing.join(Duration.ofMillis(10))).isFalse();
     assertSame(readAll(client), farewell);
+    client.close();
   }
 
   @Test

@@ -25,6 +25,10 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
   private static final int ROUNDS = 9;
   private static final int SETTLE_MILLIS = 50;
   private static final int WINDOW_MILLIS = 200;
+
+  /** Go has nothing to compile, but its connections take time to open. */
+  private static final int GO_WARM_UP_SECONDS = 4;
+
   private static final int LONGEST_LOAD_SECONDS = 120;
 
   /** A load generator for an address, which stops by itself after so many seconds. */
@@ -142,7 +146,8 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
     if (!generator.isMissing()) {
       Process running = generator.start();
       entrant.load = running;
-      Thread.sleep(Duration.ofSeconds(contender.name().equals("Go") ? 1 : warmUpSeconds));
+      Thread.sleep(
+          Duration.ofSeconds(contender.name().equals("Go") ? GO_WARM_UP_SECONDS : warmUpSeconds));
       signal(running, "STOP");
     }
   }

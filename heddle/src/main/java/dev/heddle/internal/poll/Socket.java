@@ -20,6 +20,7 @@ public abstract class Socket extends PollDescriptor {
 
   private static final int KEEP_ALIVE_SECONDS = 15;
   private static final int KEEP_ALIVE_PROBES = 9;
+  private static final int READS_PER_TURN = 32;
 
   /** What a socket is for. */
   public enum Kind {
@@ -39,6 +40,9 @@ public abstract class Socket extends PollDescriptor {
 
   /** Whether the last read emptied the kernel's queue. Guarded by the reading lane. */
   private boolean drained;
+
+  /** The reads since the last wait or yield. Guarded by the reading lane. */
+  private byte reads;
 
   /** Whether anything has been sent. Guarded by the writing lane. */
   private boolean wrote;
@@ -127,6 +131,20 @@ public abstract class Socket extends PollDescriptor {
   final void beforeWait(Lane lane) {
     if (lane == reading) {
       forgetDrained();
+      reads = 0;
+    }
+  }
+
+  /**
+   * Precedes each read. A goroutine whose input never runs dry gives way now and then, or it would
+   * look to the scheduler like one that computes.
+   */
+  public final void pace() {
+    if (++reads == READS_PER_TURN) {
+      reads = 0;
+      if (Thread.currentThread().isVirtual()) {
+        Thread.yield();
+      }
     }
   }
 
@@ -135,6 +153,7 @@ public abstract class Socket extends PollDescriptor {
     if (isDrained()) {
       return 0;
     }
+    pace();
     int wanted = Math.min(target.remaining(), CHUNK);
     int count;
     try {
