@@ -2,6 +2,8 @@ package java.lang;
 
 import java.io.FileDescriptor;
 import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.invoke.MutableCallSite;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -10,8 +12,11 @@ import jdk.internal.access.SharedSecrets;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.DontInline;
 import jdk.internal.vm.annotation.ForceInline;
+import jdk.internal.vm.annotation.Hidden;
 import jdk.internal.vm.annotation.Stable;
+import sun.nio.ch.IOStatus;
 import sun.nio.ch.Net;
+import sun.nio.ch.NioSocketImpl;
 
 /**
  * What inserted checks and patched JDK methods call. The agent defines it in {@code java.lang},
@@ -32,6 +37,11 @@ public final class HeddleBridge {
   private static @Stable MethodHandle await;
   private static @Stable MethodHandle wake;
   private static @Stable MethodHandle forget;
+  private static @Stable MethodHandle isDrained;
+  private static @Stable MethodHandle noteShortRead;
+
+  /** The exception: written by the first readers, which all find the same method. */
+  private static @Stable MethodHandle tryRead;
 
   private HeddleBridge() {}
 
@@ -52,6 +62,8 @@ public final class HeddleBridge {
     await = (MethodHandle) parts[0];
     wake = (MethodHandle) parts[1];
     forget = (MethodHandle) parts[2];
+    isDrained = (MethodHandle) parts[3];
+    noteShortRead = (MethodHandle) parts[4];
   }
 
   /** Throws unless the default scheduler can still be replaced. */
@@ -148,8 +160,40 @@ public final class HeddleBridge {
     wake.invokeExact(descriptor, event == Net.POLLOUT);
   }
 
+  /**
+   * Stands for {@code NioSocketImpl.tryRead} where a wait with no timeout follows. After a short
+   * read it spares a virtual thread the system call that would only say to wait.
+   */
+  @Hidden
+  public static int tryRead(
+      NioSocketImpl socket, FileDescriptor descriptor, byte[] bytes, int offset, int length)
+      throws Throwable {
+    int number = numberOf(descriptor);
+    Thread reader = Thread.currentThread();
+    if (reader.isVirtual() && (boolean) isDrained.invokeExact(number) && !reader.isInterrupted()) {
+      return IOStatus.UNAVAILABLE;
+    }
+    if (tryRead == null) {
+      var type =
+          MethodType.methodType(
+              int.class, FileDescriptor.class, byte[].class, int.class, int.class);
+      tryRead =
+          MethodHandles.privateLookupIn(NioSocketImpl.class, MethodHandles.lookup())
+              .findVirtual(NioSocketImpl.class, "tryRead", type);
+    }
+    int count = (int) tryRead.invokeExact(socket, descriptor, bytes, offset, length);
+    if (count > 0 && count < length) {
+      noteShortRead.invokeExact(number);
+    }
+    return count;
+  }
+
   /** Precedes each {@code close} of a socket or pipe, and each {@code dup2} over one. */
   public static void forget(FileDescriptor descriptor) throws Throwable {
-    forget.invokeExact(SharedSecrets.getJavaIOFileDescriptorAccess().get(descriptor));
+    forget.invokeExact(numberOf(descriptor));
+  }
+
+  private static int numberOf(FileDescriptor descriptor) {
+    return SharedSecrets.getJavaIOFileDescriptorAccess().get(descriptor);
   }
 }

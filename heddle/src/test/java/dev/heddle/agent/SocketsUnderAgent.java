@@ -161,6 +161,42 @@ class SocketsUnderAgent {
         .noneMatch(thread -> thread.getName().contains("Poller"));
   }
 
+  /** Each of these leaves something behind a short read, with no further event to announce it. */
+  @Test
+  void whatFollowsAShortReadIsNotMissed() throws Exception {
+    for (int round = 0; round < 20; round++) {
+      try (Ends ends = Kind.SOCKET.open.call()) {
+        var server = (Socket) ends.waiting();
+        var client = (Socket) ends.other();
+        Callable<Integer> read = () -> server.getInputStream().read(new byte[100]);
+        var first = call(read).parked();
+        client.getOutputStream().write(new byte[3]);
+        assertThat(first.get()).isEqualTo(3);
+
+        server.setSoTimeout(30_000);
+        var partial = call(() -> server.getInputStream().read()).parked();
+        client.getOutputStream().write(new byte[3]);
+        assertThat(partial.get()).isZero();
+        server.setSoTimeout(0);
+        assertThat(call(read).get()).isEqualTo(2);
+
+        client.setTcpNoDelay(true);
+        client.getOutputStream().write(new byte[3]);
+        if (round % 2 == 0) {
+          client.sendUrgentData(1);
+        }
+        client.getOutputStream().write(new byte[4]);
+        if (round % 4 < 2) {
+          client.shutdownOutput();
+        }
+        Thread.sleep(2);
+        int wanted = round % 4 < 2 ? 8 : 7;
+        assertThat(call(() -> server.getInputStream().readNBytes(new byte[8], 0, wanted)).get())
+            .isEqualTo(7);
+      }
+    }
+  }
+
   @Test
   void aDatagramChannelStillWakesAfterDisconnecting() throws Exception {
     try (Ends ends = Kind.DATAGRAM_CHANNEL.open.call()) {

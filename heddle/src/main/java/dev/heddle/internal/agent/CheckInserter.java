@@ -4,7 +4,6 @@ import dev.heddle.internal.jdk.Bridge;
 import java.lang.classfile.Attributes;
 import java.lang.classfile.ClassBuilder;
 import java.lang.classfile.ClassElement;
-import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassModel;
 import java.lang.classfile.ClassTransform;
 import java.lang.classfile.CodeBuilder;
@@ -14,23 +13,13 @@ import java.lang.classfile.Instruction;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.MethodTransform;
 import java.lang.classfile.attribute.CodeAttribute;
-import java.lang.classfile.attribute.StackMapTableAttribute;
 import java.lang.constant.MethodTypeDesc;
 import java.util.IdentityHashMap;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Inserts the checks into one class. A check is a constant and a call, with no branch, so the
- * method's own stack map frames stay true; computing new ones would have to load other classes.
- */
+/** Inserts the checks into one class. A check is a constant and a call. */
 final class CheckInserter implements ClassTransform {
-  private static final ClassFile FORMAT =
-      ClassFile.of(
-          ClassFile.StackMapsOption.DROP_STACK_MAPS,
-          ClassFile.ShortJumpsOption.FAIL_ON_SHORT_JUMPS,
-          ClassFile.DeadCodeOption.KEEP_DEAD_CODE);
-
   private static final MethodTypeDesc CHECK_TYPE = MethodTypeDesc.ofDescriptor("(I)V");
 
   /** Six bytes, and up to three of padding in a later switch. */
@@ -49,7 +38,7 @@ final class CheckInserter implements ClassTransform {
    * @param escalated the methods that get an entry check; in the JDK, the only ones that get any
    */
   static byte @Nullable [] insert(byte[] bytes, Set<String> escalated, boolean inJdk) {
-    ClassModel model = FORMAT.parse(bytes);
+    ClassModel model = Rewriting.FORMAT.parse(bytes);
     var inserter = new CheckInserter();
     for (MethodModel method : model.methods()) {
       CodeAttribute code = method.findAttribute(Attributes.code()).orElse(null);
@@ -63,7 +52,7 @@ final class CheckInserter implements ClassTransform {
         }
       }
     }
-    return inserter.changes.isEmpty() ? null : FORMAT.transformClass(model, inserter);
+    return inserter.changes.isEmpty() ? null : Rewriting.FORMAT.transformClass(model, inserter);
   }
 
   private static boolean isEscalated(MethodModel method, Set<String> escalated) {
@@ -129,10 +118,7 @@ final class CheckInserter implements ClassTransform {
 
     @Override
     public void atEnd(CodeBuilder code) {
-      var frames = original.findAttribute(Attributes.stackMapTable());
-      if (frames.isPresent()) {
-        code.with(StackMapTableAttribute.of(frames.get().entries()));
-      }
+      Rewriting.keepFrames(original, code);
     }
 
     private void check(CodeBuilder code, Sites.Kind kind) {

@@ -3,12 +3,15 @@ package dev.heddle.internal.agent;
 import dev.heddle.internal.jdk.Bridge;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
+import java.lang.classfile.CodeModel;
 import java.lang.classfile.CodeTransform;
+import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
 import java.lang.constant.MethodTypeDesc;
+import org.jspecify.annotations.Nullable;
 
 /** A change to one method of the JDK. It is used by one thread at a time. */
 abstract class Patch implements CodeTransform {
@@ -18,9 +21,19 @@ abstract class Patch implements CodeTransform {
   /** Whether the change has found its place. */
   boolean matched;
 
+  /** The code being changed. */
+  @Nullable CodeModel original;
+
   private Patch(String method, String descriptor) {
     this.method = method;
     this.type = MethodTypeDesc.ofDescriptor(descriptor);
+  }
+
+  @Override
+  public void atEnd(CodeBuilder code) {
+    if (original != null) {
+      Rewriting.keepFrames(original, code);
+    }
   }
 
   /** Replaces a static method with the bridge's method of the same name and type. */
@@ -59,14 +72,35 @@ abstract class Patch implements CodeTransform {
     };
   }
 
+  /** Sends a method's calls to an instance method to the bridge's static one of the same name. */
+  static Patch redirectCall(String method, String descriptor, String callee, String calleeType) {
+    return new Patch(method, descriptor) {
+      @Override
+      public void accept(CodeBuilder code, CodeElement element) {
+        if (element instanceof InvokeInstruction call && isCall(call, callee, calleeType)) {
+          ClassDesc receiver = call.owner().asSymbol();
+          code.invokestatic(
+              Bridge.CLASS, callee, call.typeSymbol().insertParameterTypes(0, receiver));
+          matched = true;
+        } else {
+          code.with(element);
+        }
+      }
+    };
+  }
+
+  private static boolean isCall(InvokeInstruction call, String name, String descriptor) {
+    return call.opcode() != Opcode.INVOKESTATIC
+        && call.name().equalsString(name)
+        && call.type().equalsString(descriptor);
+  }
+
   /** Takes out of a method its calls to {@code callee}, an instance method of type {@code ()V}. */
   static Patch dropCall(String method, String descriptor, String callee) {
     return new Patch(method, descriptor) {
       @Override
       public void accept(CodeBuilder code, CodeElement element) {
-        if (element instanceof InvokeInstruction call
-            && call.name().equalsString(callee)
-            && call.type().equalsString("()V")) {
+        if (element instanceof InvokeInstruction call && isCall(call, callee, "()V")) {
           code.pop();
           matched = true;
         } else {

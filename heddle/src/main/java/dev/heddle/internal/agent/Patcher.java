@@ -2,7 +2,6 @@ package dev.heddle.internal.agent;
 
 import java.lang.classfile.ClassBuilder;
 import java.lang.classfile.ClassElement;
-import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassTransform;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.MethodTransform;
@@ -69,7 +68,7 @@ final class Patcher implements ClassFileTransformer {
     byte @Nullable [] applyTo(byte[] bytes) {
       attempted = true;
       try {
-        byte[] patched = ClassFile.of().transformClass(ClassFile.of().parse(bytes), this);
+        byte[] patched = Rewriting.FORMAT.transformClass(Rewriting.FORMAT.parse(bytes), this);
         for (Patch patch : patches) {
           if (!patch.matched) {
             problem = "has no " + patch.method + patch.type.descriptorString() + " as expected";
@@ -90,6 +89,7 @@ final class Patcher implements ClassFileTransformer {
         for (Patch patch : patches) {
           if (method.methodName().equalsString(patch.method)
               && method.methodType().isMethodType(patch.type)) {
+            patch.original = method.code().orElse(null);
             builder.transformMethod(method, MethodTransform.transformingCode(patch));
             return;
           }

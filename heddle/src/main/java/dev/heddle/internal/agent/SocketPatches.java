@@ -20,9 +20,9 @@ final class SocketPatches {
   private SocketPatches() {}
 
   /**
-   * The patches that announce a close come first and do nothing alone, so if any patch fails the
-   * whole group is off. A wait without them would leave a stale registration behind, and hang the
-   * next socket to get that number.
+   * Only the last patch makes anything wait here, and the others do nothing alone, so if any patch
+   * fails the whole group is off. A wait without the news of each close would leave a stale
+   * registration behind, and hang the next socket to get that number.
    */
   static void apply(Bridge bridge, Patcher patcher)
       throws ReflectiveOperationException, UnmodifiableClassException {
@@ -34,13 +34,19 @@ final class SocketPatches {
             methodType(void.class, int.class, boolean.class, long.class, BooleanSupplier.class)),
         lookup.findStatic(
             JdkDescriptors.class, "wake", methodType(void.class, int.class, boolean.class)),
-        lookup.findStatic(JdkDescriptors.class, "forget", methodType(void.class, int.class)));
+        lookup.findStatic(JdkDescriptors.class, "forget", methodType(void.class, int.class)),
+        lookup.findStatic(JdkDescriptors.class, "isDrained", methodType(boolean.class, int.class)),
+        lookup.findStatic(
+            JdkDescriptors.class, "noteShortRead", methodType(void.class, int.class)));
     JdkDescriptors.forget(-1); // Loads its classes now: a close may come from a class loader.
     patcher.apply(
         "sun.nio.ch.UnixDispatcher", Patch.announce("close", "(" + DESCRIPTOR + ")V", 0, "forget"));
     patcher.apply(
         "sun.nio.ch.DatagramDispatcher",
         Patch.announce("dup", "(" + DESCRIPTOR + DESCRIPTOR + ")V", 1, "forget"));
+    patcher.apply(
+        "sun.nio.ch.NioSocketImpl",
+        Patch.redirectCall("implRead", "([BIIJ)I", "tryRead", "(" + DESCRIPTOR + "[BII)I"));
     patcher.apply(
         "sun.nio.ch.Poller",
         Patch.forward("poll", "(IIJLjava/util/function/BooleanSupplier;)V"),

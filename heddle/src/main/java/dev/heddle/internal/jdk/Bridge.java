@@ -45,8 +45,13 @@ public final class Bridge {
   }
 
   /** What the JDK's {@code Poller} and dispatchers call once patched. */
-  public void connectSockets(MethodHandle await, MethodHandle wake, MethodHandle forget) {
-    call("connectSockets", await, wake, forget);
+  public void connectSockets(
+      MethodHandle await,
+      MethodHandle wake,
+      MethodHandle forget,
+      MethodHandle isDrained,
+      MethodHandle noteShortRead) {
+    call("connectSockets", await, wake, forget, isDrained, noteShortRead);
   }
 
   /** Throws unless {@link #replaceScheduler} can work. */

@@ -42,8 +42,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   private static final int SIOCOUTQNSD = 0x894b;
 
   /** After these a short read may leave something behind for which no event will come. */
-  private static final int UNUSUAL =
-      Epoll.READ_HANG_UP | Epoll.HANG_UP | Epoll.ERROR | Epoll.PRIORITY;
+  static final int UNUSUAL = Epoll.READ_HANG_UP | Epoll.HANG_UP | Epoll.ERROR | Epoll.PRIORITY;
 
   private final EpollPoller poller;
   private final int descriptor;

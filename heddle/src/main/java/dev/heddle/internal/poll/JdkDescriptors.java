@@ -38,6 +38,9 @@ public final class JdkDescriptors {
             ? known
             : register(descriptor);
     PollSlot slot = registration.slot(write);
+    if (!write) {
+      registration.drained = false; // The wait consumes readiness, so a real read must follow.
+    }
     if (!slot.prepare()) {
       return;
     }
@@ -51,6 +54,23 @@ public final class JdkDescriptors {
       }
     } finally {
       slot.finish();
+    }
+  }
+
+  /**
+   * Whether a stream's reader may go straight to {@link #await}, without the read that would find
+   * nothing: its last read was short, and whatever came since has left or will leave a signal.
+   */
+  public static boolean isDrained(int descriptor) {
+    return DescriptorTable.get(descriptor) instanceof Registration registration
+        && registration.drained
+        && !registration.sawMoreThanData;
+  }
+
+  /** Follows a read of a stream that returned some bytes, and fewer than it had room for. */
+  public static void noteShortRead(int descriptor) {
+    if (DescriptorTable.get(descriptor) instanceof Registration registration) {
+      registration.drained = true;
     }
   }
 
@@ -96,6 +116,12 @@ public final class JdkDescriptors {
     /** Set under the lock, before the slots are signalled. */
     volatile boolean ended;
 
+    /** Whether a read was short, with no wait since. Guarded by the JDK's lock on reading. */
+    boolean drained;
+
+    /** Set for good by the polling thread, before it signals. */
+    volatile boolean sawMoreThanData;
+
     Registration(EpollPoller poller, int descriptor) {
       this.poller = poller;
       this.descriptor = descriptor;
@@ -133,6 +159,9 @@ public final class JdkDescriptors {
 
     @Override
     public void onEvent(int flags) {
+      if ((flags & EpollSocket.UNUSUAL) != 0) {
+        sawMoreThanData = true;
+      }
       poller.signal(flags, reading, writing);
     }
 
