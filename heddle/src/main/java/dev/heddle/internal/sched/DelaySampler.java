@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.jdk.Padded;
 import dev.heddle.internal.timer.Clock;
 
 /**
@@ -10,7 +11,7 @@ import dev.heddle.internal.timer.Clock;
  * sample weighs as much as the submissions it stands for. Threads may share a sampler: a race only
  * moves the next sample.
  */
-final class DelaySampler {
+final class DelaySampler extends Padded {
   /** Samples closer together than this make the next gap longer. */
   private static final long SPACING_NANOS = 100_000;
 

@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.jdk.Padded;
 import dev.heddle.internal.timer.Clock;
 
 /**
@@ -8,7 +9,7 @@ import dev.heddle.internal.timer.Clock;
  * for this worker. One slow sample ends that, and a pipeline whose stages work spreads out again.
  * Used by its worker alone.
  */
-final class HandOffPace {
+final class HandOffPace extends Padded {
   private static final long QUICK_NANOS = 4_000;
   private static final int QUICK_STREAK = 6;
 

@@ -1,6 +1,7 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.Padded;
 import dev.heddle.internal.timer.Clock;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * and sysmon's tick corrects the count when dispatches suddenly slow down. Used by its worker
  * alone.
  */
-final class Search {
+final class Search extends Padded {
   private static final long ROUNDS_NANOS = 40_000;
   private static final int MOST_DISPATCHES_BETWEEN_ROUNDS = 127;
   private static final long BUSY_POLL_NANOS = 200_000;

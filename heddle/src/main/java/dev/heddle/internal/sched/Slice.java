@@ -2,6 +2,7 @@ package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.Padded;
 import dev.heddle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * and the worker withdraws after advancing it, so a stale request stands at most until the worker
  * next dispatches, idles or reaches a check.
  */
-final class Slice {
+final class Slice extends Padded {
   /** The shortest turn that long goroutines get under a flood of short ones. */
   private static final long OWED_TURN_NANOS = 1_000_000;
 

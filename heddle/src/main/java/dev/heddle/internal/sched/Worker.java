@@ -136,7 +136,9 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
     }
     core.evacuate(queue);
     core.idle.enter(this, takeProcessor());
-    slice.withdrawRequest(); // After the fence above, so that none is left on an idle worker.
+    // After that fence, so that neither a request nor a trace's open span stays on an idle worker.
+    slice.withdrawRequest();
+    Events.switched(this);
     search.stopSpinning();
     core.wakeIfWorkWaits();
   }
@@ -158,7 +160,7 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
         search.resumeShortWork(slice.endLongRun());
       }
       advance();
-      Events.switched(this); // After the fence, so a trace that saw this run begin sees it end.
+      Events.switched(this);
     }
   }
 
