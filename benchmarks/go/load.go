@@ -94,10 +94,12 @@ func handshake(address string, clients int) {
 	for range clients {
 		go func() {
 			for {
-				conn := must(tls.Dial("tcp", address, config))
-				must(conn.Write(request))
-				must(io.Copy(io.Discard, conn))
-				conn.Close()
+				// A handshake times out on the server while this process is suspended.
+				if conn, err := tls.Dial("tcp", address, config); err == nil {
+					conn.Write(request)
+					io.Copy(io.Discard, conn)
+					conn.Close()
+				}
 			}
 		}()
 	}
