@@ -23,14 +23,16 @@ public final class ServersSuite implements Suite {
     for (int connections : new int[] {1800, 18_000}) {
       idleMemory(report, small.unpinned(), connections);
     }
-    small.compare(
-        report,
-        "Small request, 256 connections",
-        small.wrk(256),
-        small.heddle("onRequest"),
-        small.netty(),
-        small.go(),
-        small.heddle("lines"));
+    small
+        .warmedFor(8)
+        .compare(
+            report,
+            "Small request, 256 connections",
+            small.wrk(256),
+            small.heddle("onRequest"),
+            small.netty(),
+            small.go(),
+            small.heddle("lines"));
     for (int connections : new int[] {1800, 18_000}) {
       compare(
           report, "Small request, " + connections + " connections", small, small.wrk(connections));

@@ -15,7 +15,7 @@ public final class TcpSuite implements Suite {
   @Override
   public void run(Report report) throws IOException, InterruptedException {
     Trial small = Trial.pinned("keep", 0);
-    compare(report, "Small request, 256 connections, pinned", small, 256);
+    compare(report, "Small request, 256 connections, pinned", small.warmedFor(8), 256);
     compare(report, "Small request, 256 connections, unpinned", small.unpinned(), 256);
     compare(report, "1 MB request and reply, 8 connections", Trial.pinned("keep", 1 << 20), 8);
     compare(report, "Short connection", Trial.pinned("close", 0).warmedFor(6), 64);

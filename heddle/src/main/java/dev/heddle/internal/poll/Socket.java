@@ -21,6 +21,7 @@ public abstract class Socket extends PollDescriptor {
   private static final int KEEP_ALIVE_SECONDS = 15;
   private static final int KEEP_ALIVE_PROBES = 9;
   private static final int READS_PER_TURN = 32;
+  private static final int CHUNKS_PER_TURN = 4;
 
   /** What a socket is for. */
   public enum Kind {
@@ -135,16 +136,18 @@ public abstract class Socket extends PollDescriptor {
     }
   }
 
-  /**
-   * Precedes each read. A goroutine whose input never runs dry gives way now and then, or it would
-   * look to the scheduler like one that computes.
-   */
+  /** Precedes each read. */
   public final void pace() {
     if (++reads == READS_PER_TURN) {
       reads = 0;
-      if (Thread.currentThread().isVirtual()) {
-        Thread.yield();
-      }
+      giveWay();
+    }
+  }
+
+  /** A goroutine that never has to wait would look to the scheduler like one that computes. */
+  private static void giveWay() {
+    if (Thread.currentThread().isVirtual()) {
+      Thread.yield();
     }
   }
 
@@ -192,7 +195,10 @@ public abstract class Socket extends PollDescriptor {
 
   /** Writes as much as there is room for, and returns whether that was everything. */
   public final boolean write(ByteBuffer source) throws IOException {
-    while (source.hasRemaining()) {
+    for (int chunks = 1; source.hasRemaining(); chunks++) {
+      if (chunks % CHUNKS_PER_TURN == 0) {
+        giveWay();
+      }
       sending = true;
       try {
         if (noteSent(send(source, Math.min(source.remaining(), CHUNK))) == 0) {
