@@ -98,7 +98,7 @@ public final class ChannelSuite implements Suite {
                   .withFlags(TOUCHED_HEAP));
     }
     // Each process prints a median of its own, but the JDK's hand-offs vary from one to the next.
-    int rounds = row.workload().equals("ping-pong") || row.workload().startsWith("ring") ? 3 : 1;
+    int rounds = row.workload().equals("ping-pong") || row.workload().startsWith("ring") ? 7 : 1;
     report.compare(title, rounds, contenders.toArray(Contender[]::new));
   }
 }

@@ -14,7 +14,7 @@ final class HandOffPace extends Padded {
   private static final int QUICK_STREAK = 6;
 
   /** Prime, so that the samples visit every member of a short cycle of goroutines. */
-  private static final int SAMPLE_PERIOD = 13;
+  private static final int SAMPLE_PERIOD = 31;
 
   private final RunQueue queue;
   private int untilSample;

@@ -102,7 +102,11 @@ final class RunQueue extends Padded {
   }
 
   @Nullable Runnable pollNext() {
-    return next == null ? null : (Runnable) NEXT.getAndSet(this, (Runnable) null);
+    Runnable task = next;
+    while (task != null && !stealNext(task)) {
+      task = next;
+    }
+    return task;
   }
 
   @Nullable Runnable pollRing() {
