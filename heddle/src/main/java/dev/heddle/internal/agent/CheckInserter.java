@@ -38,6 +38,9 @@ final class CheckInserter implements ClassTransform {
    * @param escalated the methods that get an entry check; in the JDK, the only ones that get any
    */
   static byte @Nullable [] insert(byte[] bytes, Set<String> escalated, boolean inJdk) {
+    if (escalated.isEmpty() && !Loops.arePossibleIn(bytes)) {
+      return null;
+    }
     ClassModel model = Rewriting.FORMAT.parse(bytes);
     var inserter = new CheckInserter();
     for (MethodModel method : model.methods()) {

@@ -26,19 +26,20 @@ final class Loops {
   final BitSet counted = new BitSet();
 
   /**
-   * Whether the code might jump backward, judged from its bytes without decoding them. Most methods
-   * cannot, and this spares them the slower reading.
+   * Whether a method's code, or a whole class, might hold a backward jump, judged from its bytes
+   * without decoding them. Most cannot, and this spares them the slower reading.
    */
-  static boolean arePossibleIn(byte[] code) {
-    for (int index = 0; index + 1 < code.length; index++) {
-      int opcode = code[index] & 0xff;
-      if (opcode == 0xa7 && index + 2 < code.length && (code[index + 1] | code[index + 2]) == 0) {
-        return true; // An empty loop is a goto to itself.
+  static boolean arePossibleIn(byte[] bytes) {
+    for (int index = 0; index + 2 < bytes.length; index++) {
+      int opcode = bytes[index] & 0xff;
+      if (opcode < 0x99) {
+        continue;
       }
-      if (code[index + 1] < 0
-          && ((opcode >= 0x99 && opcode <= 0xa7) // ifeq to goto
-              || (opcode >= 0xc6 && opcode <= 0xc8) // ifnull, ifnonnull, goto_w
-              || (opcode == 0xff && code[index + 1] == -1))) { // a switch's negative offset
+      int offset = bytes[index + 1] << 8 | (bytes[index + 2] & 0xff);
+      boolean branches = opcode <= 0xa7 || opcode == 0xc6 || opcode == 0xc7; // ifeq to ifnonnull
+      boolean negativeWideOffset = opcode == 0xff && bytes[index + 1] == -1; // switches and goto_w
+      if (negativeWideOffset
+          || (branches && (offset < 0 || (offset == 0 && opcode == 0xa7)) && index + offset >= 0)) {
         return true;
       }
     }

@@ -125,7 +125,7 @@ class OddClassesUnderAgent {
   void anUnreadableClassIsCountedAndLeftToTheJvm() {
     int failed = CheckTransformer.FAILED.get();
     assertThatExceptionOfType(ClassFormatError.class)
-        .isThrownBy(() -> new Isolated().define(new byte[16]));
+        .isThrownBy(() -> new Isolated().define(new byte[] {-1, -1, -1, -1}));
     assertThat(CheckTransformer.FAILED).hasValue(failed + 1);
   }
 }
