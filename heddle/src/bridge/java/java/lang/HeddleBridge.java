@@ -14,6 +14,7 @@ import jdk.internal.vm.annotation.DontInline;
 import jdk.internal.vm.annotation.ForceInline;
 import jdk.internal.vm.annotation.Hidden;
 import jdk.internal.vm.annotation.Stable;
+import sun.net.ConnectionResetException;
 import sun.nio.ch.IOStatus;
 import sun.nio.ch.Net;
 import sun.nio.ch.NioSocketImpl;
@@ -37,11 +38,16 @@ public final class HeddleBridge {
   private static @Stable MethodHandle await;
   private static @Stable MethodHandle wake;
   private static @Stable MethodHandle forget;
-  private static @Stable MethodHandle isDrained;
-  private static @Stable MethodHandle noteShortRead;
+  private static @Stable MethodHandle isRegistered;
+  private static @Stable MethodHandle receive;
+  private static @Stable MethodHandle send;
 
-  /** The exception: written by the first readers, which all find the same method. */
+  // The exceptions: written by the first callers, which all find the same method.
   private static @Stable MethodHandle tryRead;
+  private static @Stable MethodHandle tryWrite;
+
+  /** Linux's, negated, as {@link #receive} and {@link #send} return it. */
+  private static final int EAGAIN = -11;
 
   private HeddleBridge() {}
 
@@ -62,8 +68,9 @@ public final class HeddleBridge {
     await = (MethodHandle) parts[0];
     wake = (MethodHandle) parts[1];
     forget = (MethodHandle) parts[2];
-    isDrained = (MethodHandle) parts[3];
-    noteShortRead = (MethodHandle) parts[4];
+    isRegistered = (MethodHandle) parts[3];
+    receive = (MethodHandle) parts[4];
+    send = (MethodHandle) parts[5];
   }
 
   /** Throws unless the default scheduler can still be replaced. */
@@ -160,32 +167,46 @@ public final class HeddleBridge {
     wake.invokeExact(descriptor, event == Net.POLLOUT);
   }
 
-  /**
-   * Stands for {@code NioSocketImpl.tryRead} where a wait with no timeout follows. After a short
-   * read it spares a virtual thread the system call that would only say to wait.
-   */
+  /** Stands for {@code NioSocketImpl.tryRead} where a wait with no timeout follows. */
   @Hidden
   public static int tryRead(
       NioSocketImpl socket, FileDescriptor descriptor, byte[] bytes, int offset, int length)
       throws Throwable {
     int number = numberOf(descriptor);
-    Thread reader = Thread.currentThread();
-    if (reader.isVirtual() && (boolean) isDrained.invokeExact(number) && !reader.isInterrupted()) {
-      return IOStatus.UNAVAILABLE;
+    if (!(boolean) isRegistered.invokeExact(number)) {
+      if (tryRead == null) {
+        tryRead = original("tryRead");
+      }
+      return (int) tryRead.invokeExact(socket, descriptor, bytes, offset, length);
     }
-    if (tryRead == null) {
-      var type =
-          MethodType.methodType(
-              int.class, FileDescriptor.class, byte[].class, int.class, int.class);
-      tryRead =
-          MethodHandles.privateLookupIn(NioSocketImpl.class, MethodHandles.lookup())
-              .findVirtual(NioSocketImpl.class, "tryRead", type);
+    int result = (int) receive.invokeExact(number, bytes, offset, length);
+    if (result < 0 && result != EAGAIN) {
+      throw new ConnectionResetException("Connection reset");
     }
-    int count = (int) tryRead.invokeExact(socket, descriptor, bytes, offset, length);
-    if (count > 0 && count < length) {
-      noteShortRead.invokeExact(number);
+    return result > 0 ? result : result == 0 ? IOStatus.EOF : IOStatus.UNAVAILABLE;
+  }
+
+  /** Stands for {@code NioSocketImpl.tryWrite}. */
+  @Hidden
+  public static int tryWrite(
+      NioSocketImpl socket, FileDescriptor descriptor, byte[] bytes, int offset, int length)
+      throws Throwable {
+    int number = numberOf(descriptor);
+    if (!(boolean) isRegistered.invokeExact(number)) {
+      if (tryWrite == null) {
+        tryWrite = original("tryWrite");
+      }
+      return (int) tryWrite.invokeExact(socket, descriptor, bytes, offset, length);
     }
-    return count;
+    int result = (int) send.invokeExact(number, bytes, offset, length);
+    return result == EAGAIN ? IOStatus.UNAVAILABLE : result;
+  }
+
+  private static MethodHandle original(String name) throws ReflectiveOperationException {
+    var type =
+        MethodType.methodType(int.class, FileDescriptor.class, byte[].class, int.class, int.class);
+    return MethodHandles.privateLookupIn(NioSocketImpl.class, MethodHandles.lookup())
+        .findVirtual(NioSocketImpl.class, name, type);
   }
 
   /** Precedes each {@code close} of a socket or pipe, and each {@code dup2} over one. */

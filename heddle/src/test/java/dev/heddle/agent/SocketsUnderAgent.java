@@ -27,6 +27,7 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
@@ -194,6 +195,24 @@ class SocketsUnderAgent {
         assertThat(call(() -> server.getInputStream().readNBytes(new byte[8], 0, wanted)).get())
             .isEqualTo(7);
       }
+    }
+  }
+
+  @Test
+  void aResetFailsReadsAndWritesInTheJdksWords() throws Exception {
+    try (Ends ends = Kind.SOCKET.open.call()) {
+      var server = (Socket) ends.waiting();
+      var reader = run(ends.await()).parked();
+      ((Socket) ends.other()).setSoLinger(true, 0);
+      ends.other().close();
+      for (var read : List.of(reader, run(ends.await()))) {
+        assertThatExceptionOfType(SocketException.class)
+            .isThrownBy(read::get)
+            .withMessage("Connection reset");
+      }
+      assertThatExceptionOfType(SocketException.class)
+          .isThrownBy(run(() -> server.getOutputStream().write(1))::get)
+          .withMessage("Broken pipe");
     }
   }
 

@@ -27,6 +27,7 @@ final class SocketPatches {
   static void apply(Bridge bridge, Patcher patcher)
       throws ReflectiveOperationException, UnmodifiableClassException {
     var lookup = MethodHandles.lookup();
+    var transfer = methodType(int.class, int.class, byte[].class, int.class, int.class);
     bridge.connectSockets(
         lookup.findStatic(
             Waits.class,
@@ -35,9 +36,10 @@ final class SocketPatches {
         lookup.findStatic(
             JdkDescriptors.class, "wake", methodType(void.class, int.class, boolean.class)),
         lookup.findStatic(JdkDescriptors.class, "forget", methodType(void.class, int.class)),
-        lookup.findStatic(JdkDescriptors.class, "isDrained", methodType(boolean.class, int.class)),
         lookup.findStatic(
-            JdkDescriptors.class, "noteShortRead", methodType(void.class, int.class)));
+            JdkDescriptors.class, "isRegistered", methodType(boolean.class, int.class)),
+        lookup.findStatic(JdkDescriptors.class, "receive", transfer),
+        lookup.findStatic(JdkDescriptors.class, "send", transfer));
     JdkDescriptors.forget(-1); // Loads its classes now: a close may come from a class loader.
     patcher.apply(
         "sun.nio.ch.UnixDispatcher", Patch.announce("close", "(" + DESCRIPTOR + ")V", 0, "forget"));
@@ -46,7 +48,8 @@ final class SocketPatches {
         Patch.announce("dup", "(" + DESCRIPTOR + DESCRIPTOR + ")V", 1, "forget"));
     patcher.apply(
         "sun.nio.ch.NioSocketImpl",
-        Patch.redirectCall("implRead", "([BIIJ)I", "tryRead", "(" + DESCRIPTOR + "[BII)I"));
+        Patch.redirectCall("implRead", "([BIIJ)I", "tryRead", "(" + DESCRIPTOR + "[BII)I"),
+        Patch.redirectCall("implWrite", "([BII)I", "tryWrite", "(" + DESCRIPTOR + "[BII)I"));
     patcher.apply(
         "sun.nio.ch.Poller",
         Patch.forward("poll", "(IIJLjava/util/function/BooleanSupplier;)V"),

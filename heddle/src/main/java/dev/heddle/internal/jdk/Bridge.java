@@ -49,9 +49,10 @@ public final class Bridge {
       MethodHandle await,
       MethodHandle wake,
       MethodHandle forget,
-      MethodHandle isDrained,
-      MethodHandle noteShortRead) {
-    call("connectSockets", await, wake, forget, isDrained, noteShortRead);
+      MethodHandle isRegistered,
+      MethodHandle receive,
+      MethodHandle send) {
+    call("connectSockets", await, wake, forget, isRegistered, receive, send);
   }
 
   /** Throws unless {@link #replaceScheduler} can work. */

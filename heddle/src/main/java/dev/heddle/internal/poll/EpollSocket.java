@@ -36,7 +36,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   private static final int IPPROTO_TCP = 6;
   private static final int IPPROTO_IPV6 = 41;
   private static final int IPV6_V6ONLY = 26;
-  private static final int MSG_NOSIGNAL = 0x4000;
+  static final int MSG_NOSIGNAL = 0x4000;
   private static final int SHUT_WR = 1;
   private static final int SIOCINQ = 0x541b;
   private static final int SIOCOUTQNSD = 0x894b;

@@ -2,7 +2,10 @@ package dev.heddle.internal.poll;
 
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.os.Errno;
+import dev.heddle.internal.os.Syscall;
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
@@ -57,21 +60,38 @@ public final class JdkDescriptors {
     }
   }
 
-  /**
-   * Whether a stream's reader may go straight to {@link #await}, without the read that would find
-   * nothing: its last read was short, and whatever came since has left or will leave a signal.
-   */
-  public static boolean isDrained(int descriptor) {
-    return DescriptorTable.get(descriptor) instanceof Registration registration
-        && registration.drained
-        && !registration.sawMoreThanData;
+  /** Whether the descriptor has waited here, and so does not block. */
+  public static boolean isRegistered(int descriptor) {
+    return DescriptorTable.get(descriptor) instanceof Registration;
   }
 
-  /** Follows a read of a stream that returned some bytes, and fewer than it had room for. */
-  public static void noteShortRead(int descriptor) {
-    if (DescriptorTable.get(descriptor) instanceof Registration registration) {
-      registration.drained = true;
+  /**
+   * Reads a registered stream straight into the heap, for a caller that will {@link #await} with no
+   * timeout if there is nothing. After a short read it makes no system call to learn that: whatever
+   * came since has left or will leave a signal. Returns a count, or minus {@code errno} for {@code
+   * EAGAIN} and {@code ECONNRESET}.
+   */
+  public static int receive(int descriptor, byte[] bytes, int offset, int length)
+      throws IOException {
+    var registration = (Registration) Objects.requireNonNull(DescriptorTable.get(descriptor));
+    Thread reader = Thread.currentThread();
+    if (registration.drained
+        && !registration.sawMoreThanData
+        && reader.isVirtual()
+        && !reader.isInterrupted()) {
+      return Errno.EAGAIN;
     }
+    int result =
+        Syscall.RECVFROM.transfer(descriptor, ByteBuffer.wrap(bytes, offset, length), length, 0);
+    registration.drained = result > 0 && result < length;
+    return result == Errno.EAGAIN || result == Errno.ECONNRESET ? result : Errno.check(result);
+  }
+
+  /** Writes to a registered stream straight from the heap. Returns a count, or {@code EAGAIN}. */
+  public static int send(int descriptor, byte[] bytes, int offset, int length) throws IOException {
+    var source = ByteBuffer.wrap(bytes, offset, length);
+    int result = Syscall.SENDTO.transfer(descriptor, source, length, EpollSocket.MSG_NOSIGNAL);
+    return result == Errno.EAGAIN ? result : Errno.check(result);
   }
 
   /** Ends the wait in one direction, if there is one. */
