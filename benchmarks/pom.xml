@@ -67,13 +67,18 @@
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
-        <configuration>
-          <!-- The examples compile here so that Error Prone reads them too. -->
-          <compileSourceRoots>
-            <root>${project.basedir}/src/main/java</root>
-            <root>${project.basedir}/../examples</root>
-          </compileSourceRoots>
-        </configuration>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <!-- The examples compile here so that Error Prone reads them too. -->
+              <compileSourceRoots>
+                <root>${project.basedir}/src/main/java</root>
+                <root>${project.basedir}/../examples</root>
+              </compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>

@@ -123,6 +123,7 @@
       <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
         <configuration>
+          <classesDirectory>${project.build.outputDirectory}</classesDirectory>
           <argLine>-javaagent:${project.basedir}/../heddle/target/heddle.jar -Dheddle.required -Dheddle.procs=2</argLine>
         </configuration>
         <executions>

@@ -81,6 +81,7 @@
             </goals>
             <configuration>
               <skip>false</skip>
+              <useIncrementalCompilation>false</useIncrementalCompilation>
               <useModulePath>false</useModulePath>
               <release combine.self="override"/>
               <source>25</source>

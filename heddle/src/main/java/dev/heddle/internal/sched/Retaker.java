@@ -49,8 +49,11 @@ final class Retaker {
   /** Whether the last inspection found a goroutine that only sysmon would rescue from runnext. */
   boolean sawReservation;
 
-  /** Whether the last inspection found a worker that stood still, or ran a long goroutine. */
+  /** Whether the last inspection found a worker that stood still. */
   boolean sawStall;
+
+  /** When a processor was last taken, a stranded goroutine freed, or a long one seen. */
+  long actedAt = Clock.now();
 
   /** Whether any worker moved since the inspection before. */
   boolean sawProgress;
@@ -90,7 +93,10 @@ final class Retaker {
       if (worker == null) {
         continue;
       }
-      sawStall |= stalled || worker.slice.isLong();
+      sawStall |= stalled;
+      if (worker.slice.isLong() || (stalled && worker.queue.nextIsReserved)) {
+        actedAt = now;
+      }
       if (!stalled) {
         sawProgress = true;
         movedAt = now;
@@ -166,6 +172,7 @@ final class Retaker {
       return false;
     }
     handOffs++;
+    actedAt = Clock.now();
     worker.slice.withdrawRequest();
     follow(worker, stall.detach());
     Offence.Kind kind = stall.blocked ? Offence.Kind.BLOCKED : Offence.Kind.COMPUTING;

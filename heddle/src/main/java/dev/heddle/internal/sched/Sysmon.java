@@ -31,7 +31,9 @@ final class Sysmon implements Runnable {
   /** How long a due timer is left to the worker that holds its processor. */
   private static final long ROUNDS_GRACE_NANOS = 100_000;
 
-  /** A tick costs tens of microseconds, so once no worker has stalled for a while they thin out. */
+  /**
+   * A tick costs tens of microseconds, so once nothing has needed sysmon for a while they thin out.
+   */
   private static final long CALM_AFTER_NANOS = 1_000_000_000;
 
   private static final int CALM_SLOWDOWN = 4;
@@ -55,7 +57,6 @@ final class Sysmon implements Runnable {
   // Sysmon's own.
   private long tickNanos = TICK_NANOS;
   private long machineCheckAt;
-  private long stalledAt = Clock.now();
   private boolean skippedLast;
   private int quietTicks;
 
@@ -124,11 +125,8 @@ final class Sysmon implements Runnable {
       Observation.heartbeat();
     }
     boolean reserved = retaker.sawReservation && core.idle.hasIdleProcessor();
-    if (retaker.sawStall) {
-      stalledAt = now;
-    }
     long longest = reserved ? RESERVATION_TICK_NANOS : TICK_NANOS;
-    longest *= now - stalledAt > CALM_AFTER_NANOS ? CALM_SLOWDOWN : 1;
+    longest *= !retaker.sawStall && now - retaker.actedAt > CALM_AFTER_NANOS ? CALM_SLOWDOWN : 1;
     tickNanos = tookBlocked ? URGENT_TICK_NANOS : Math.min(tickNanos * 5 / 4, longest);
     quietTicks = retaker.sawProgress || !isQuiet() ? 0 : quietTicks + 1;
   }
