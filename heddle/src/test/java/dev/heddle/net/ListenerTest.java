@@ -136,7 +136,7 @@ final class ListenerTest extends NetFixture {
   void aPortIsFreeAsSoonAsItsListenerIsClosedDuringAccept() throws Exception {
     // An address of its own, so that no other program's connection can take the port in between.
     String address = "127.0.0.24:0";
-    for (int round = 0; round < (setup.procs() == 2 ? 10_000 : 2_000); round++) {
+    for (int round = 0; round < 10_000; round++) {
       Listener listener = Listener.listen(address);
       address = listener.toString();
       Thread accepting =

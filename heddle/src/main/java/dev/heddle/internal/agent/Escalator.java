@@ -25,7 +25,12 @@ final class Escalator implements Preemption.Checks, Runnable {
   private static final long DISARM_AFTER_NANOS = 60_000_000_000L;
 
   /** How many samples in a row may suggest nothing before sysmon has to report the run again. */
-  private static final int FRUITLESS_SAMPLES = 3;
+  private static final int FRUITLESS_SAMPLES = 7;
+
+  /** Code that has just been armed runs interpreted for a moment, and is slow to reach a check. */
+  private static final int PATIENT_SAMPLES = 2;
+
+  private static final StackTraceElement[] NO_SAMPLE = {};
 
   private final Instrumentation instrumentation;
   private final CheckTransformer transformer;
@@ -37,7 +42,7 @@ final class Escalator implements Preemption.Checks, Runnable {
 
   private static final class Followed {
     final Straggler straggler;
-    StackTraceElement[] lastSample = {};
+    StackTraceElement[] lastSample = NO_SAMPLE;
     int fruitless;
 
     Followed(Straggler straggler) {
@@ -137,12 +142,15 @@ final class Escalator implements Preemption.Checks, Runnable {
         each.remove();
         continue;
       }
-      boolean stepTaken = remedies.apply(stack, run.lastSample);
+      // The dearer steps need two samples, and proof that the checks in place are not enough.
+      boolean ignoresRequests = run.straggler.isAsked() && run.fruitless >= PATIENT_SAMPLES;
+      boolean stepTaken = remedies.apply(stack, ignoresRequests ? run.lastSample : NO_SAMPLE);
       run.lastSample = stack;
       run.fruitless = stepTaken ? 0 : run.fruitless + 1;
+      run.straggler.askAgain();
       if (stepTaken) {
         for (Followed other : followed) {
-          other.lastSample = other == run ? stack : new StackTraceElement[0];
+          other.lastSample = other == run ? stack : NO_SAMPLE;
           other.straggler.askAgain();
         }
         return;

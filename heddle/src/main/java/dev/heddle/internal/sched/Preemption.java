@@ -36,6 +36,11 @@ public final class Preemption {
       return worker.progress == progress ? task : null;
     }
 
+    /** Whether a request to yield stands. Sysmon withdraws those that have no effect. */
+    public boolean isAsked() {
+      return worker.slice.isRequested();
+    }
+
     /** Asks it to yield once more. */
     public void askAgain() {
       worker.slice.request(progress);
