@@ -34,7 +34,8 @@ class PreemptionIT {
     "REGEX, 1", "REGEX, 8"
   })
   void soDoFiftyForEachProcessor(Kind kind, int procs) throws Exception {
-    assertThat(workersBeside(Jvm.agent(), kind, procs, 50 * procs)).isLessThan(3 * procs + 30);
+    // With more Ps than cores, threads also block on the JVM's locks, and those are handed off too.
+    assertThat(workersBeside(Jvm.agent(), kind, procs, 50 * procs)).isLessThan(30 + 10 * procs);
   }
 
   @Test

@@ -26,6 +26,8 @@ final class Stall {
   boolean blocked;
 
   private long nextSampleAt;
+  private boolean sawRunning;
+  private boolean doubted;
 
   /** Looks at a processor's holder, and returns whether it is in the same run as last time. */
   boolean observe(@Nullable Worker holder, long now) {
@@ -40,6 +42,8 @@ final class Stall {
     escalatedAt = 0;
     blocked = false;
     nextSampleAt = 0;
+    sawRunning = false;
+    doubted = false;
     return false;
   }
 
@@ -52,6 +56,7 @@ final class Stall {
     copy.requestedAt = requestedAt;
     copy.escalatedAt = escalatedAt;
     copy.blocked = blocked;
+    copy.sawRunning = sawRunning;
     return copy;
   }
 
@@ -61,9 +66,15 @@ final class Stall {
     if (probe != null && now >= nextSampleAt) {
       long start = System.nanoTime();
       boolean asleep = probe.isBlocked(now, now - since);
-      if (System.nanoTime() - start < TRUSTED_SAMPLE_NANOS || now - since > Sysmon.PAUSE_NANOS) {
-        blocked = asleep;
+      boolean slow = System.nanoTime() - start > TRUSTED_SAMPLE_NANOS;
+      // Around a pause of the JVM every worker looks asleep, so such a sample needs a second.
+      boolean doubtful = asleep && !doubted && !blocked && (slow || sawRunning);
+      doubted = doubtful;
+      sawRunning |= !asleep;
+      if (doubtful) {
+        return;
       }
+      blocked = asleep;
       nextSampleAt = now + Math.min((now - since) / 2, LONGEST_SAMPLE_GAP_NANOS);
     }
   }
