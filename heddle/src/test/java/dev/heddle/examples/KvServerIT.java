@@ -9,6 +9,7 @@ import dev.heddle.Context;
 import dev.heddle.ErrGroup;
 import dev.heddle.net.Conn;
 import dev.heddle.testing.Jvm;
+import dev.heddle.testing.Programs;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
@@ -41,6 +42,7 @@ final class KvServerIT {
   }
 
   private static String run(String tool, String arguments) throws Exception {
+    Programs.assumeInstalled(tool);
     String command = tool + " -h 127.0.0.1 -p " + server.port + " " + arguments;
     return Jvm.finish(new ProcessBuilder(command.split(" ", -1))).succeeded().out().strip();
   }

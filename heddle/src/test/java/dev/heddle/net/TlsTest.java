@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.heddle.testing.Certificates;
 import dev.heddle.testing.Jvm;
+import dev.heddle.testing.Programs;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -210,6 +211,8 @@ final class TlsTest extends NetFixture {
     int port = serve(_ -> {}, Server.builder().onRequest(page));
     String pem = Files.writeString(folder.resolve("trusted.pem"), Certificates.pem()).toString();
     Path request = Files.writeString(folder.resolve("request"), "GET / HTTP/1.0\r\n\r\n");
+    Programs.assumeInstalled("curl");
+    Programs.assumeInstalled("openssl");
     var curl =
         new ProcessBuilder(
             "curl", "-sS", "--noproxy", "*", "--cacert", pem, "https://127.0.0.1:" + port);
