@@ -96,10 +96,16 @@ class JdkTlsIT {
         socket.setSoTimeout(0);
         boolean interrupt = round % 2 == 0;
         FutureTask<Integer> reader = start(socket.getInputStream()::read, interrupt);
-        if (!interrupt) {
+        if (interrupt) {
+          assertThatThrownBy(reader::get).hasCauseInstanceOf(SocketException.class);
+        } else {
           socket.close();
+          // As without the agent, the end of the stream races with the closing of the descriptor.
+          assertThat(reader)
+              .satisfiesAnyOf(
+                  _ -> assertThatThrownBy(reader::get).hasCauseInstanceOf(SocketException.class),
+                  _ -> assertThat(reader.resultNow()).isEqualTo(-1));
         }
-        assertThatThrownBy(reader::get).hasCauseInstanceOf(SocketException.class);
       }
     }
   }
