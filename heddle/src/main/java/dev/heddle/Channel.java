@@ -1,8 +1,11 @@
 package dev.heddle;
 
+import dev.heddle.internal.jdk.Handles;
+import dev.heddle.internal.jdk.Unparker;
 import dev.heddle.internal.sched.WaitReason;
 import dev.heddle.internal.timer.Clock;
-import java.util.concurrent.locks.LockSupport;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +24,9 @@ class Channel extends ChannelBuffer {
   /** Stands for a value that was not there in time. */
   static final Object NOTHING = new Object();
 
+  private static final VarHandle EPOCHS =
+      Handles.field(MethodHandles.lookup(), "epochs", long.class);
+
   // Guarded by the lock. Each queue is a ring, known by its oldest waiter.
   private @Nullable Waiter senders;
   private @Nullable Waiter receivers;
@@ -28,9 +34,13 @@ class Channel extends ChannelBuffer {
 
   /**
    * Two counters, the high one for sending and the low one for receiving: see {@link #epoch}.
-   * Written by {@link #publish} alone.
+   * Written by {@link #publish} alone, plainly: the unlock that follows is the fence.
    */
-  private volatile long epochs;
+  private long epochs;
+
+  static {
+    Unparker.unpark(null); // Its classes must not first be needed in the middle of a transfer.
+  }
 
   Channel(int capacity) {
     super(capacity);
@@ -45,7 +55,8 @@ class Channel extends ChannelBuffer {
    * meet are all dead.
    */
   int epoch(boolean sending) {
-    return (int) (sending ? epochs >>> 32 : epochs);
+    long both = (long) EPOCHS.getVolatile(this);
+    return (int) (sending ? both >>> 32 : both);
   }
 
   static boolean isReady(int epoch) {
@@ -159,7 +170,7 @@ class Channel extends ChannelBuffer {
     } finally {
       locked = false;
     }
-    LockSupport.unpark(receiver);
+    Unparker.unpark(receiver);
     return result;
   }
 
@@ -203,7 +214,7 @@ class Channel extends ChannelBuffer {
     } finally {
       locked = false;
     }
-    LockSupport.unpark(woken);
+    Unparker.unpark(woken);
     return value;
   }
 
@@ -290,7 +301,7 @@ class Channel extends ChannelBuffer {
       if (woken == null) {
         return;
       }
-      LockSupport.unpark(woken);
+      Unparker.unpark(woken);
     }
   }
 

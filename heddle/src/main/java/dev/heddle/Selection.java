@@ -70,7 +70,7 @@ final class Selection extends Wait {
         park(deadline);
       }
     } catch (RuntimeException | Error failure) {
-      if (outcome == ABANDONED || settle(ABANDONED)) {
+      if (outcome == ABANDONED || abandon()) {
         release();
         throw failure;
       }
@@ -93,7 +93,7 @@ final class Selection extends Wait {
       Op op = ops.get(index);
       Channel channel = op.channel;
       if (channel != null && op.enabled && !channel.enlist(addCase(op, channel))) {
-        settle(ABANDONED);
+        abandon();
         return false;
       }
     }

@@ -96,7 +96,7 @@ final class TimerChannel extends Channel {
     try {
       updateEntry();
     } catch (VirtualMachineError exhausted) {
-      if (waiter.owner().settle(Wait.ABANDONED)) {
+      if (waiter.owner().abandon()) {
         throw exhausted;
       }
     }

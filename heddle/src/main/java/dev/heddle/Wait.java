@@ -12,7 +12,7 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * One thread's wait, and its park blocker. It is <i>pending</i>, then <i>settled</i> for good by
- * one compare-and-set: with a ticket by the thread that made a transfer for it, or as {@link
+ * one atomic step: with a ticket by the thread that made a transfer for it, or as {@link
  * #ABANDONED} by its own thread. That one step decides every race between a transfer, a timeout and
  * an interrupt.
  */
@@ -29,7 +29,7 @@ abstract class Wait implements WaitReason {
 
   final Thread thread = Thread.currentThread();
 
-  /** Written by {@link #settle}. */
+  /** Written once, by whoever settles the wait. */
   volatile int outcome;
 
   /** Written by {@link #thread} before it parks. */
@@ -46,9 +46,14 @@ abstract class Wait implements WaitReason {
     }
   }
 
-  /** Ends the wait with a positive ticket or {@link #ABANDONED}, unless it has ended already. */
-  final boolean settle(int result) {
-    return OUTCOME.compareAndSet(this, PENDING, result);
+  /** Ends the wait with a positive ticket, unless it has ended already. */
+  final boolean settle(int ticket) {
+    return OUTCOME.compareAndSet(this, PENDING, ticket);
+  }
+
+  /** Ends the wait as {@link #ABANDONED}, unless it has ended already. */
+  boolean abandon() {
+    return OUTCOME.compareAndSet(this, PENDING, ABANDONED);
   }
 
   /**
@@ -67,12 +72,12 @@ abstract class Wait implements WaitReason {
           parkUntil(deadline);
         }
         if (outcome == PENDING && thread.isInterrupted()) {
-          settle(ABANDONED);
+          abandon();
         }
       }
     } catch (VirtualMachineError exhausted) {
       // Left pending, the wait would swallow a value. If it has been given one, return that.
-      if (settle(ABANDONED)) {
+      if (abandon()) {
         throw exhausted;
       }
     }
@@ -91,7 +96,7 @@ abstract class Wait implements WaitReason {
       hasTimeout = true;
       LockSupport.parkNanos(this, remaining);
     } else {
-      settle(ABANDONED);
+      abandon();
     }
   }
 }

@@ -35,7 +35,22 @@ class Waiter extends Wait {
 
   /** Makes the transfer already written to {@link #item} count, unless this waiter is dead. */
   boolean claim() {
-    return settle(1);
+    if (outcome != PENDING) {
+      return false;
+    }
+    outcome = 1;
+    return true;
+  }
+
+  /** Takes the channel's lock, which spares each {@link #claim} a compare-and-set. */
+  @Override
+  final boolean abandon() {
+    channel.lock();
+    try {
+      return super.abandon();
+    } finally {
+      channel.locked = false;
+    }
   }
 
   final boolean isQueued() {

@@ -2,7 +2,9 @@ package dev.heddle.internal.jdk;
 
 import static java.lang.invoke.MethodType.methodType;
 
+import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
 
 /** Reaches into further packages of the JDK, which {@code java.lang} being open allows. */
@@ -27,6 +29,15 @@ final class Internals {
     try {
       return Class.forName(name, false, null);
     } catch (ClassNotFoundException missing) {
+      throw JdkThreads.unsupported(missing);
+    }
+  }
+
+  /** An instance method of {@code type}. */
+  static MethodHandle method(Class<?> type, String name, MethodType signature) {
+    try {
+      return lookupIn(type).findVirtual(type, name, signature);
+    } catch (ReflectiveOperationException missing) {
       throw JdkThreads.unsupported(missing);
     }
   }

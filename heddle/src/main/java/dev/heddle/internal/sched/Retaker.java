@@ -234,7 +234,6 @@ final class Retaker {
         forget(index);
         continue;
       }
-      core.evacuate(worker.queue); // Finishes a hand-off that ran out of memory.
       if (!stall.blocked) {
         computing++;
         if (Preemption.isInstalled() && !core.idle.hasCapacity()) {
@@ -246,13 +245,17 @@ final class Retaker {
     computingCount = computing;
   }
 
-  /** Lowers the flag for runs that hold no processor. Sysmon also calls it before it sleeps. */
+  /**
+   * Lowers the flag for runs that hold no processor, and takes what their hand-off left queued: for
+   * want of memory, or in a reserved runnext. Sysmon also calls it before it sleeps.
+   */
   void withdrawFromDetached() {
     detachedAreAsked = false;
     for (int index = 0; index < detachedCount; index++) {
       Worker worker = detached[index].worker;
       if (worker != null && worker.processor() == null) {
         worker.slice.withdrawRequest();
+        core.evacuate(worker.queue);
       }
     }
   }

@@ -16,6 +16,11 @@ import org.jspecify.annotations.Nullable;
  * ring keeps no finished goroutine alive. Go copies first and claims afterwards, which leaves stale
  * references behind.
  *
+ * <p>While {@code runnext} is <i>reserved</i> the owner fills and empties it with no fence, which
+ * is a fifteenth of a switch. A taker that ignores the reservation may then miss the task for a
+ * moment, so sysmon looks again later, or may take it too, which is harmless: the JDK runs a thread
+ * only for the first of two submissions.
+ *
  * <p>Unlike Go's, the queue belongs to the worker and not to the processor: a worker that has just
  * lost its processor still runs a goroutine, which may add to it.
  */
@@ -79,9 +84,12 @@ final class RunQueue extends Padded {
 
   /** Owner only: makes {@code task} the next to run. Returns whether it displaced another. */
   boolean pushNext(Runnable task, GlobalQueue overflow) {
-    // Not getAndSet, whose handle calls Class.cast after the swap and could overflow the stack
-    // there.
     Runnable displaced = next;
+    if (displaced == null && nextIsReserved) {
+      NEXT.setOpaque(this, task);
+      return false;
+    }
+    // Not getAndSet, whose handle calls Class.cast after the swap, where the stack could overflow.
     if (displaced == null || !NEXT.compareAndSet(this, displaced, task)) {
       next = task;
       return false;
@@ -95,9 +103,14 @@ final class RunQueue extends Padded {
     return true;
   }
 
-  /** Takes {@code runnext}, or else the oldest of the ring. */
+  /** Owner only: takes {@code runnext}, or else the oldest of the ring. */
   @Nullable Runnable poll() {
-    Runnable task = pollNext();
+    Runnable task = next;
+    if (task != null && nextIsReserved) {
+      NEXT.setOpaque(this, (Runnable) null);
+      return task;
+    }
+    task = pollNext();
     return task != null ? task : pollRing();
   }
 

@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Invariant: only a worker with a processor keeps tasks in its queue. Whoever takes the
  * processor then empties the queue, and the worker reads {@link #processor} after each push, so one
- * of the two moves every task to the global queue.
+ * of the two moves every task to the global queue. Sysmon fetches one that both missed in a
+ * reserved {@code runnext}.
  */
 public final class Worker extends RuntimeThread implements IdleWorkers.Member {
   private static final VarHandle PROCESSOR =

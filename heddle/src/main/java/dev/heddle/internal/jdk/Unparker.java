@@ -1,0 +1,52 @@
+package dev.heddle.internal.jdk;
+
+import static java.lang.invoke.MethodType.methodType;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cheaper {@link LockSupport#unpark}. The JDK first sets a permit, which a virtual thread that is
+ * already parked only clears again; those two atomic writes are a fifteenth of a switch. Here such
+ * a thread goes straight to its scheduler, and any other gets the permit.
+ */
+public final class Unparker {
+  private Unparker() {}
+
+  /** Wakes {@code thread}, if there is one, or makes its next park return at once. */
+  public static void unpark(@Nullable Thread thread) {
+    if (!JdkThreads.ACCESSIBLE || !Direct.resume(thread)) {
+      LockSupport.unpark(thread);
+    }
+  }
+
+  private static final class Direct {
+    static final Class<?> VIRTUAL = Internals.type("java.lang.VirtualThread");
+    static final VarHandle STATE = Internals.field(VIRTUAL, "state");
+    static final int PARKED = (int) Internals.field(VIRTUAL, "PARKED").get();
+    static final int TIMED_PARKED = (int) Internals.field(VIRTUAL, "TIMED_PARKED").get();
+    static final int UNPARKED = (int) Internals.field(VIRTUAL, "UNPARKED").get();
+    static final MethodHandle SUBMIT =
+        Internals.method(VIRTUAL, "submitRunContinuation", methodType(void.class))
+            .asType(methodType(void.class, Thread.class));
+
+    static boolean resume(@Nullable Thread thread) {
+      if (!VIRTUAL.isInstance(thread)) {
+        return false;
+      }
+      int state = (int) STATE.getOpaque(thread);
+      if ((state != PARKED && state != TIMED_PARKED)
+          || !STATE.compareAndSet(thread, state, UNPARKED)) {
+        return false;
+      }
+      try {
+        SUBMIT.invokeExact(thread);
+        return true;
+      } catch (Throwable failure) {
+        throw JdkThreads.rethrow(failure);
+      }
+    }
+  }
+}
