@@ -1,5 +1,6 @@
 package dev.heddle;
 
+import dev.heddle.internal.sched.RuntimeThread;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Warnings;
 
@@ -19,7 +20,7 @@ final class Callbacks {
         startNow(action);
         return;
       } catch (OutOfMemoryError full) {
-        if (!SchedulerCore.isRuntimeThread(Thread.currentThread())) {
+        if (!(Thread.currentThread() instanceof RuntimeThread)) {
           throw full;
         }
         Warnings.survive(full); // No caller would learn that the action was lost.

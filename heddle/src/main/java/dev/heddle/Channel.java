@@ -39,7 +39,7 @@ class Channel extends ChannelBuffer {
   private long epochs;
 
   static {
-    Unparker.unpark(null); // Its classes must not first be needed in the middle of a transfer.
+    Unparker.prepare();
   }
 
   Channel(int capacity) {

@@ -41,7 +41,7 @@ abstract class ChannelBuffer extends SpinLock {
   protected final void contend() {
     if (canStream()) {
       int before = count; // Only a hint, so it needs no lock.
-      pauseFor(WATCH_NANOS);
+      Clock.spin(WATCH_NANOS);
       if (Math.abs(count - before) >= STREAM_VALUES) {
         stayAway();
       }
@@ -56,13 +56,7 @@ abstract class ChannelBuffer extends SpinLock {
 
   /** Leaves the other side time for a run of operations. */
   static void stayAway() {
-    pauseFor(STAY_AWAY_NANOS);
-  }
-
-  private static void pauseFor(long nanos) {
-    for (long end = Clock.after(nanos); Clock.now() < end; ) {
-      Thread.onSpinWait();
-    }
+    Clock.spin(STAY_AWAY_NANOS);
   }
 
   /** Makes room for one {@link #push}. */

@@ -1,8 +1,8 @@
 package dev.heddle;
 
 import dev.heddle.internal.sched.GoroutinePool;
-import dev.heddle.internal.sched.Observation;
 import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.Schedulers;
 import dev.heddle.internal.sched.Settings;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -84,7 +84,7 @@ public final class Scheduler implements AutoCloseable {
    */
   public static Map<String, Stats> allStats() {
     var all = new LinkedHashMap<String, Stats>();
-    for (SchedulerCore live : Observation.schedulers()) {
+    for (SchedulerCore live : Schedulers.live()) {
       all.put(live.name(), Stats.of(live.snapshot()));
     }
     return all;

@@ -1,10 +1,10 @@
 package dev.heddle;
 
+import dev.heddle.internal.jdk.Unparker;
 import dev.heddle.internal.sched.Timers;
 import dev.heddle.internal.sched.WaitReason;
 import dev.heddle.internal.timer.Clock;
 import java.time.Instant;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -137,7 +137,7 @@ final class TimerChannel extends Channel {
     } finally {
       locked = false;
     }
-    LockSupport.unpark(receiver);
+    Unparker.unpark(receiver);
     updateEntry();
     return true;
   }

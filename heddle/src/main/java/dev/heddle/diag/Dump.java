@@ -3,8 +3,8 @@ package dev.heddle.diag;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.Layout;
-import dev.heddle.internal.sched.Observation;
-import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.RuntimeThread;
+import dev.heddle.internal.sched.Schedulers;
 import dev.heddle.internal.sched.WaitReason;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -61,7 +61,7 @@ record Dump(
   }
 
   static List<Layout> layouts() {
-    return Observation.schedulers().stream().map(Layout::of).toList();
+    return Schedulers.live().stream().map(Layout::of).toList();
   }
 
   /** The goroutine on a worker, if any. */
@@ -101,7 +101,7 @@ record Dump(
     ThreadGroup group = thread.getThreadGroup();
     return group != null
         && group.getParent() != null
-        && !SchedulerCore.isRuntimeThread(thread)
+        && !(thread instanceof RuntimeThread)
         && !thread.getClass().getName().startsWith("jdk.internal.");
   }
 

@@ -2,7 +2,7 @@ package dev.heddle.diag;
 
 import dev.heddle.Histogram;
 import dev.heddle.internal.sched.Layout;
-import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.RuntimeThread;
 import dev.heddle.internal.sched.Snapshot;
 import dev.heddle.internal.sched.Warnings;
 import dev.heddle.internal.timer.Clock;
@@ -15,7 +15,7 @@ final class SchedTrace {
   private SchedTrace() {}
 
   static void start(Duration period) {
-    SchedulerCore.newThread("heddle-schedtrace", () -> run(period)).start();
+    new RuntimeThread("heddle-schedtrace", () -> run(period)).start();
   }
 
   private static void run(Duration period) {

@@ -1,7 +1,7 @@
 package dev.heddle.diag;
 
 import dev.heddle.internal.jdk.ThreadInspection;
-import dev.heddle.internal.sched.Observation;
+import dev.heddle.internal.sched.Schedulers;
 import dev.heddle.internal.sched.WaitReason;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
@@ -27,7 +27,7 @@ record Sighting(
   private static final int ATTEMPTS = 3;
 
   static boolean isGoroutine(Thread thread) {
-    return thread.isVirtual() && Observation.isHeddle(ThreadInspection.schedulerOf(thread));
+    return thread.isVirtual() && Schedulers.isHeddle(ThreadInspection.schedulerOf(thread));
   }
 
   /** Looks at {@code thread}, and returns null if it has ended. */

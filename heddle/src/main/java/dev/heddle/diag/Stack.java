@@ -1,6 +1,7 @@
 package dev.heddle.diag;
 
 import dev.heddle.Go;
+import dev.heddle.internal.jdk.JdkModules;
 import java.util.List;
 import java.util.Set;
 
@@ -26,8 +27,7 @@ record Stack(List<StackTraceElement> frames) {
 
   /** Whether a frame belongs to the JDK or to Heddle, and so not to the program. */
   private static boolean isRuntime(StackTraceElement frame) {
-    String module = frame.getModuleName();
-    return (module != null && (module.startsWith("java.") || module.startsWith("jdk.")))
+    return JdkModules.include(frame.getModuleName())
         || frame.getClassName().startsWith("dev.heddle.internal.")
         || isApi(frame);
   }

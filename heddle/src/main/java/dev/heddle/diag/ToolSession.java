@@ -1,7 +1,7 @@
 package dev.heddle.diag;
 
 import dev.heddle.internal.jdk.JdkTools;
-import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.RuntimeThread;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -43,7 +43,7 @@ final class ToolSession {
         session =
             new ToolSession(Files.createTempDirectory(shared, ".heddle").resolve("tool"), listener);
         listener.bind(UnixDomainSocketAddress.of(session.socket));
-        SchedulerCore.newThread("heddle-tool", session::run).start();
+        new RuntimeThread("heddle-tool", session::run).start();
         return session.socket.toString();
       } catch (Throwable failure) {
         listener.close();

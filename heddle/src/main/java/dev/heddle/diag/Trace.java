@@ -3,7 +3,7 @@ package dev.heddle.diag;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.sched.EventSink;
 import dev.heddle.internal.sched.Events;
-import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.RuntimeThread;
 import dev.heddle.internal.sched.Warnings;
 import dev.heddle.internal.sched.Worker;
 import java.io.IOException;
@@ -37,7 +37,7 @@ final class Trace implements EventSink {
   private final String shownPath;
   private final AtomicInteger freePieces =
       new AtomicInteger(MOST_UNWRITTEN_EVENTS / TraceLog.PIECE);
-  private final Thread exitHook = SchedulerCore.newThread("heddle-trace-exit", this::stopAtExit);
+  private final Thread exitHook = new RuntimeThread("heddle-trace-exit", this::stopAtExit);
 
   /** Completed once the trace is over, with a sentence about it or with its failure. */
   private final CompletableFuture<String> outcome = new CompletableFuture<>();
@@ -98,7 +98,7 @@ final class Trace implements EventSink {
     boolean started = false;
     try {
       Events.connect(this);
-      SchedulerCore.newThread("heddle-trace-writer", () -> runWriter(file)).start();
+      new RuntimeThread("heddle-trace-writer", () -> runWriter(file)).start();
       started = true;
     } finally {
       if (!started) {

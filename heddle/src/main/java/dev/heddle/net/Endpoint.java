@@ -35,12 +35,12 @@ abstract class Endpoint implements Closeable {
   }
 
   /** Whether the socket has not been closed on this side. */
-  public final boolean isOpen() {
+  public boolean isOpen() {
     return socket.isOpen();
   }
 
   /** The address of this end. It is still known once the socket is closed. */
-  public final SocketAddress localAddress() {
+  public SocketAddress localAddress() {
     return Objects.requireNonNull(socket.localAddress());
   }
 
@@ -49,7 +49,7 @@ abstract class Endpoint implements Closeable {
    *
    * @throws UnsupportedOperationException if this kind of socket lacks the option
    */
-  public final <T> void setOption(SocketOption<T> option, T value) throws IOException {
+  public <T> void setOption(SocketOption<T> option, T value) throws IOException {
     control(
         option,
         () -> {
@@ -63,7 +63,7 @@ abstract class Endpoint implements Closeable {
    *
    * @throws UnsupportedOperationException if this kind of socket lacks the option
    */
-  public final <T> T getOption(SocketOption<T> option) throws IOException {
+  public <T> T getOption(SocketOption<T> option) throws IOException {
     return control(option, () -> Sockets.get(socket, option));
   }
 

@@ -254,10 +254,14 @@ final class Outbox {
       awaitLastUser(socket.reading);
       socket.forgetDrained();
       long deadline = Clock.after(LINGER);
-      int unsent = socket.unsentBytes();
-      for (int count; (count = socket.read(ignored.clear())) >= 0 && expectsInput(); ) {
-        if (socket.unsentBytes() < unsent) {
-          unsent = socket.unsentBytes();
+      int owed = socket.unacknowledgedBytes();
+      for (int count; (count = socket.read(ignored.clear())) >= 0; ) {
+        // A peer that was still sending may send more, and a reset would end retransmission too.
+        int left = socket.unacknowledgedBytes();
+        if (left == 0 && !expectsInput()) {
+          return;
+        } else if (left < owed) {
+          owed = left;
           deadline = Clock.after(LINGER);
         }
         if (count == 0) {

@@ -13,8 +13,6 @@ import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
-import java.nio.file.FileSystems;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -90,15 +88,9 @@ final class SocketConn extends ConnReader {
     if (position < 0 || count < 0) {
       throw new IllegalArgumentException("negative position or count: " + position + ", " + count);
     }
-    boolean direct =
-        tls == null
-            && file.getFileSystem() == FileSystems.getDefault()
-            && Files.isRegularFile(file);
-    var transfer =
-        new FileTransfer(
-            direct ? socket.openFile(file) : new CopiedFile(file, this), position, count);
+    var transfer = new FileTransfer(this, file, position, count);
     try (transfer) {
-      send(true, () -> transfer.sendTo(socket) && flush());
+      send(true, () -> transfer.send() && flush());
       return transfer.sent();
     } catch (SocketTimeoutException late) {
       throw transferred(late, transfer.sent());

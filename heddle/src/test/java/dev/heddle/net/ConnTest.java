@@ -29,6 +29,8 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -257,6 +259,24 @@ final class ConnTest extends NetFixture {
     assertSame(pair.far().readExactly(10), Arrays.copyOfRange(content, 5, 15));
     assertSame(pair.far().readExactly(7), Arrays.copyOfRange(content, MEGABYTE, MEGABYTE + 7));
     assertThat(readLine(pair.far())).isEqualTo("zipped");
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void sendsAFileThatTheKernelCanOnlyRead() throws Exception {
+    Pair pair = pair();
+    Path file = Path.of("/proc/self/cmdline");
+    byte[] content = Files.readAllBytes(file);
+    assertThat(pair.near().sendFile(file)).isEqualTo(content.length);
+    assertSame(pair.far().readExactly(content.length), content);
+  }
+
+  @Test
+  void anUnreadableFileIsNamedAndLeavesTheConnectionWhole() throws Exception {
+    Pair pair = pair();
+    assertThatThrownBy(() -> pair.near().sendFile(folder)).hasMessageContaining(folder.toString());
+    pair.far().closeWrite();
+    assertThat(pair.near().read(new byte[1])).isEqualTo(-1);
   }
 
   @Test

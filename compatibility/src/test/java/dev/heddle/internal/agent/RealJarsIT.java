@@ -16,7 +16,10 @@ import java.util.jar.JarFile;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** The JVM's own verifier accepts every class of real jars, with checks in every possible place. */
+/**
+ * With checks in every possible place, each class of real jars passes the JVM's own verifier, and
+ * keeps its jumps, handlers, lines, variables and frames.
+ */
 class RealJarsIT {
   /** Child first. Under the agent, what it defines gets the checks of load time. */
   private static final class FreshLoader extends ClassLoader {
@@ -49,7 +52,18 @@ class RealJarsIT {
     private static byte[] withEntryChecks(byte[] bytes) {
       var methods = new HashSet<>(Set.of(Sites.LAMBDAS));
       ClassFile.of().parse(bytes).methods().forEach(each -> methods.add("" + each.methodName()));
-      return Objects.requireNonNullElse(CheckInserter.insert(bytes, methods, false), bytes);
+      checked(bytes, Set.of());
+      return checked(bytes, methods);
+    }
+
+    /** Inserts the checks, and asserts that every loop got one and that nothing else changed. */
+    private static byte[] checked(byte[] bytes, Set<String> escalated) {
+      byte[] changed =
+          Objects.requireNonNullElse(CheckInserter.insert(bytes, escalated, false), bytes);
+      var listing = new Listing(changed);
+      assertThat(listing.lines).isEqualTo(new Listing(bytes).lines);
+      assertThat(listing.unchecked).isSubsetOf("<clinit>");
+      return changed;
     }
 
     /** Returns how many verified. The rest need an optional dependency that is absent. */

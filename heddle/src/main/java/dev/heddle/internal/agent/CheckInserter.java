@@ -1,34 +1,20 @@
 package dev.heddle.internal.agent;
 
 import dev.heddle.internal.jdk.Bridge;
-import java.lang.classfile.Attributes;
-import java.lang.classfile.ClassBuilder;
-import java.lang.classfile.ClassElement;
-import java.lang.classfile.ClassModel;
-import java.lang.classfile.ClassTransform;
-import java.lang.classfile.CodeBuilder;
-import java.lang.classfile.CodeElement;
-import java.lang.classfile.CodeTransform;
-import java.lang.classfile.Instruction;
-import java.lang.classfile.MethodModel;
-import java.lang.classfile.MethodTransform;
-import java.lang.classfile.attribute.CodeAttribute;
-import java.lang.constant.MethodTypeDesc;
-import java.util.IdentityHashMap;
+import java.lang.classfile.constantpool.PoolEntry;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Inserts the checks into one class. A check is a constant and a call. */
-final class CheckInserter implements ClassTransform {
-  private static final MethodTypeDesc CHECK_TYPE = MethodTypeDesc.ofDescriptor("(I)V");
-
-  /** Six bytes, and up to three of padding in a later switch. */
-  private static final int CHECK_BYTES = 9;
-
-  /** HotSpot does not compile a longer method. */
-  private static final int LONGEST_COMPILED = 8_000;
-
-  private final IdentityHashMap<MethodModel, MethodChecks> changes = new IdentityHashMap<>(4);
+/**
+ * Inserts the checks into one class, by splicing its bytes. This runs for every class of a program,
+ * mostly before the JIT compiler has caught up, and there a library's model of the class is too
+ * slow: Spring Boot started 900 ms later with the JDK's ClassFile API, and 560 ms later with ASM.
+ */
+final class CheckInserter {
+  /** Room for the six constants that name the bridge's method. */
+  private static final int POOL_GROWTH = 64;
 
   private CheckInserter() {}
 
@@ -38,96 +24,76 @@ final class CheckInserter implements ClassTransform {
    * @param escalated the methods that get an entry check; in the JDK, the only ones that get any
    */
   static byte @Nullable [] insert(byte[] bytes, Set<String> escalated, boolean inJdk) {
-    if (escalated.isEmpty() && !Loops.arePossibleIn(bytes)) {
+    var file = new ClassBytes(bytes);
+    List<MethodChecks> changes = plan(file, escalated, inJdk);
+    if (changes.isEmpty()) {
       return null;
     }
-    ClassModel model = Rewriting.FORMAT.parse(bytes);
-    var inserter = new CheckInserter();
-    for (MethodModel method : model.methods()) {
-      CodeAttribute code = method.findAttribute(Attributes.code()).orElse(null);
-      boolean atEntry = !escalated.isEmpty() && isEscalated(method, escalated);
-      if (code != null
-          && (atEntry || (!inJdk && Loops.arePossibleIn(code.codeArray())))
-          && !method.methodName().equalsString("<clinit>")) { // There a thread is pinned.
-        var checks = new MethodChecks(model, method, code, atEntry, inJdk);
-        if (checks.count() > 0 && fits(code.codeLength(), checks.count())) {
-          inserter.changes.put(method, checks);
+    int growth = POOL_GROWTH;
+    for (int index = 0; index < changes.size(); index++) {
+      growth += changes.get(index).count() * MethodChecks.MOST_GROWTH;
+    }
+    var splice = new Splice(file, growth);
+    int callee = extendPool(file, splice, inJdk ? "checkInJdk" : "check");
+    String className = file.name();
+    for (int index = 0; index < changes.size(); index++) {
+      changes.get(index).write(splice, className, callee);
+    }
+    return splice.finish();
+  }
+
+  private static List<MethodChecks> plan(ClassBytes file, Set<String> escalated, boolean inJdk) {
+    var changes = new ArrayList<MethodChecks>();
+    int methods = file.methods();
+    int method = methods + 2;
+    for (int left = file.unsigned16(methods); left > 0; left--, method = file.afterMember(method)) {
+      int name = method + 2;
+      int attribute = file.codeOf(method);
+      boolean atEntry = !escalated.isEmpty() && isEscalated(file.text(name), escalated);
+      if (attribute < 0 || (inJdk && !atEntry) || file.isText(name, "<clinit>")) {
+        continue; // In a class initialiser a thread is pinned.
+      }
+      var code = new Code(file, attribute);
+      var loops = new Loops(code);
+      if (atEntry || !loops.backEdges.isEmpty()) {
+        var checks = new MethodChecks(file.text(name), code, loops, atEntry);
+        if (checks.fit()) {
+          changes.add(checks);
         }
       }
     }
-    return inserter.changes.isEmpty() ? null : Rewriting.FORMAT.transformClass(model, inserter);
+    return changes;
   }
 
-  private static boolean isEscalated(MethodModel method, Set<String> escalated) {
-    String name = method.methodName().stringValue();
-    return escalated.contains(name.startsWith(Sites.LAMBDAS) ? Sites.LAMBDAS : name);
+  private static boolean isEscalated(String method, Set<String> escalated) {
+    return escalated.contains(method.startsWith(Sites.LAMBDAS) ? Sites.LAMBDAS : method);
   }
 
-  /** Whether every jump stays within 16 bits, and a method that could be compiled still can. */
-  private static boolean fits(int length, int checks) {
-    int limit = length <= LONGEST_COMPILED ? LONGEST_COMPILED : Short.MAX_VALUE;
-    return length + checks * CHECK_BYTES <= limit;
+  /** Copies the constants and adds a reference to the bridge's method. Returns its index. */
+  private static int extendPool(ClassBytes file, Splice splice, String method) {
+    splice.copyUpTo(ClassBytes.POOL);
+    int first = splice.take16();
+    splice.put16(first + 6);
+    splice.copyUpTo(file.poolEnd);
+    putText(splice, Bridge.INTERNAL_NAME);
+    putText(splice, method);
+    putText(splice, "(I)V");
+    splice.put8(PoolEntry.TAG_CLASS);
+    splice.put16(first);
+    splice.put8(PoolEntry.TAG_NAME_AND_TYPE);
+    splice.put16(first + 1);
+    splice.put16(first + 2);
+    splice.put8(PoolEntry.TAG_METHODREF);
+    splice.put16(first + 3);
+    splice.put16(first + 4);
+    return first + 5;
   }
 
-  @Override
-  public void accept(ClassBuilder builder, ClassElement element) {
-    if (element instanceof MethodModel method && changes.containsKey(method)) {
-      builder.transformMethod(method, MethodTransform.transformingCode(changes.get(method)));
-    } else {
-      builder.with(element);
-    }
-  }
-
-  private static final class MethodChecks implements CodeTransform {
-    private final String className;
-    private final String method;
-    private final CodeAttribute original;
-    private final Loops loops;
-    private final boolean atEntry;
-    private final boolean inJdk;
-    private int offset;
-
-    MethodChecks(
-        ClassModel owner, MethodModel method, CodeAttribute code, boolean atEntry, boolean inJdk) {
-      this.className = owner.thisClass().asInternalName().replace('/', '.');
-      this.method = method.methodName().stringValue();
-      this.original = code;
-      this.loops = new Loops(code);
-      this.atEntry = atEntry;
-      this.inJdk = inJdk;
-    }
-
-    int count() {
-      return loops.backEdges.cardinality() + (atEntry ? 1 : 0);
-    }
-
-    @Override
-    public void atStart(CodeBuilder code) {
-      if (atEntry) {
-        check(code, Sites.Kind.ENTRY);
-      }
-    }
-
-    @Override
-    public void accept(CodeBuilder code, CodeElement element) {
-      if (element instanceof Instruction instruction) {
-        if (loops.backEdges.get(offset)) {
-          check(code, loops.counted.get(offset) ? Sites.Kind.COUNTED_LOOP : Sites.Kind.LOOP);
-        }
-        offset += instruction.sizeInBytes();
-      }
-      code.with(element);
-    }
-
-    @Override
-    public void atEnd(CodeBuilder code) {
-      Rewriting.keepFrames(original, code);
-    }
-
-    private void check(CodeBuilder code, Sites.Kind kind) {
-      int site = Sites.of(className, method, kind);
-      Sites.add(site);
-      code.sipush(site).invokestatic(Bridge.CLASS, inJdk ? "checkInJdk" : "check", CHECK_TYPE);
+  private static void putText(Splice splice, String ascii) {
+    splice.put8(PoolEntry.TAG_UTF8);
+    splice.put16(ascii.length());
+    for (int index = 0; index < ascii.length(); index++) {
+      splice.put8(ascii.charAt(index));
     }
   }
 }

@@ -3,7 +3,7 @@ package dev.heddle.internal.agent;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.sched.Preemption;
 import dev.heddle.internal.sched.Preemption.Straggler;
-import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.RuntimeThread;
 import dev.heddle.internal.sched.Warnings;
 import java.lang.instrument.Instrumentation;
 import java.util.ArrayList;
@@ -66,7 +66,7 @@ final class Escalator implements Preemption.Checks, Runnable {
   @Override
   public void escalate(Straggler straggler) {
     if (thread.get() == null) {
-      Thread made = SchedulerCore.newThread("heddle-escalator", this);
+      Thread made = new RuntimeThread("heddle-escalator", this);
       if (thread.compareAndSet(null, made)) {
         try {
           made.start();

@@ -1,5 +1,6 @@
 package dev.heddle.internal.agent;
 
+import dev.heddle.internal.jdk.JdkModules;
 import dev.heddle.internal.sched.Preemption;
 import java.util.List;
 import java.util.Set;
@@ -50,10 +51,7 @@ final class JdkCode {
   private JdkCode() {}
 
   static boolean isJdk(Module module) {
-    String name = module.getName();
-    return name != null
-        && module.getLayer() == ModuleLayer.boot()
-        && (name.startsWith("java.") || name.startsWith("jdk."));
+    return JdkModules.include(module.getName()) && module.getLayer() == ModuleLayer.boot();
   }
 
   /** Whether a class of the JDK, named with dots, may have checks. */

@@ -1,12 +1,14 @@
 package dev.heddle.internal.agent;
 
 import dev.heddle.internal.jdk.Bridge;
+import java.lang.classfile.Attributes;
 import java.lang.classfile.CodeBuilder;
 import java.lang.classfile.CodeElement;
 import java.lang.classfile.CodeModel;
 import java.lang.classfile.CodeTransform;
 import java.lang.classfile.Opcode;
 import java.lang.classfile.TypeKind;
+import java.lang.classfile.attribute.StackMapTableAttribute;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.ConstantDescs;
@@ -15,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A change to one method of the JDK. It is used by one thread at a time. */
 abstract class Patch implements CodeTransform {
+  private static final ClassDesc BRIDGE = ClassDesc.ofInternalName(Bridge.INTERNAL_NAME);
+
   final String method;
   final MethodTypeDesc type;
 
@@ -29,10 +33,13 @@ abstract class Patch implements CodeTransform {
     this.type = MethodTypeDesc.ofDescriptor(descriptor);
   }
 
+  /** A patch adds no branch, so the method's own stack map frames stay true. */
   @Override
   public void atEnd(CodeBuilder code) {
-    if (original != null) {
-      Rewriting.keepFrames(original, code);
+    var frames =
+        original == null ? null : original.findAttribute(Attributes.stackMapTable()).orElse(null);
+    if (frames != null) {
+      code.with(StackMapTableAttribute.of(frames.entries()));
     }
   }
 
@@ -47,7 +54,7 @@ abstract class Patch implements CodeTransform {
         for (int index = 0; index < type.parameterCount(); index++) {
           code.loadLocal(TypeKind.from(type.parameterType(index)), code.parameterSlot(index));
         }
-        code.invokestatic(Bridge.CLASS, this.method, type);
+        code.invokestatic(BRIDGE, this.method, type);
         code.return_(TypeKind.from(type.returnType()));
         matched = true;
       }
@@ -61,7 +68,7 @@ abstract class Patch implements CodeTransform {
       public void atStart(CodeBuilder code) {
         ClassDesc passed = type.parameterType(parameter);
         code.loadLocal(TypeKind.from(passed), code.parameterSlot(parameter));
-        code.invokestatic(Bridge.CLASS, hook, MethodTypeDesc.of(ConstantDescs.CD_void, passed));
+        code.invokestatic(BRIDGE, hook, MethodTypeDesc.of(ConstantDescs.CD_void, passed));
         matched = true;
       }
 
@@ -79,8 +86,7 @@ abstract class Patch implements CodeTransform {
       public void accept(CodeBuilder code, CodeElement element) {
         if (element instanceof InvokeInstruction call && isCall(call, callee, calleeType)) {
           ClassDesc receiver = call.owner().asSymbol();
-          code.invokestatic(
-              Bridge.CLASS, callee, call.typeSymbol().insertParameterTypes(0, receiver));
+          code.invokestatic(BRIDGE, callee, call.typeSymbol().insertParameterTypes(0, receiver));
           matched = true;
         } else {
           code.with(element);

@@ -2,6 +2,7 @@ package dev.heddle.internal.agent;
 
 import java.lang.classfile.ClassBuilder;
 import java.lang.classfile.ClassElement;
+import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassTransform;
 import java.lang.classfile.MethodModel;
 import java.lang.classfile.MethodTransform;
@@ -19,6 +20,13 @@ import org.jspecify.annotations.Nullable;
  * registered, so that the patches outlive another agent's retransformation.
  */
 final class Patcher implements ClassFileTransformer {
+  /** Computing new stack map frames would have to load other classes. */
+  private static final ClassFile FORMAT =
+      ClassFile.of(
+          ClassFile.StackMapsOption.DROP_STACK_MAPS,
+          ClassFile.ShortJumpsOption.FAIL_ON_SHORT_JUMPS,
+          ClassFile.DeadCodeOption.KEEP_DEAD_CODE);
+
   private final Instrumentation instrumentation;
   private final Map<String, ClassPatch> byClass = new ConcurrentHashMap<>();
 
@@ -68,7 +76,7 @@ final class Patcher implements ClassFileTransformer {
     byte @Nullable [] applyTo(byte[] bytes) {
       attempted = true;
       try {
-        byte[] patched = Rewriting.FORMAT.transformClass(Rewriting.FORMAT.parse(bytes), this);
+        byte[] patched = FORMAT.transformClass(FORMAT.parse(bytes), this);
         for (Patch patch : patches) {
           if (!patch.matched) {
             problem = "has no " + patch.method + patch.type.descriptorString() + " as expected";

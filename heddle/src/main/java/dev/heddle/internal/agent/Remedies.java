@@ -1,6 +1,7 @@
 package dev.heddle.internal.agent;
 
 import dev.heddle.internal.agent.Sites.Kind;
+import dev.heddle.internal.jdk.JdkModules;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
 import java.util.ArrayList;
@@ -160,8 +161,7 @@ final class Remedies {
   }
 
   private static boolean isJdk(StackTraceElement frame) {
-    String module = frame.getModuleName();
-    return module != null && (module.startsWith("java.") || module.startsWith("jdk."));
+    return JdkModules.include(frame.getModuleName());
   }
 
   /** Retransforms the methods' classes with checks in them, and arms those. */

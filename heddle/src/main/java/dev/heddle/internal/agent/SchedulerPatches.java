@@ -27,6 +27,11 @@ final class SchedulerPatches {
     patcher.apply(
         "jdk.internal.misc.Blocker", Patch.forward("begin", "()Z"), Patch.forward("end", "(Z)V"));
     Preemption.install(escalator);
-    bridge.replaceScheduler(SchedulerCore.global().asForkJoinPool());
+    try {
+      bridge.replaceScheduler(SchedulerCore.global().asForkJoinPool());
+    } catch (RuntimeException | LinkageError failure) {
+      Preemption.install(null);
+      throw failure;
+    }
   }
 }

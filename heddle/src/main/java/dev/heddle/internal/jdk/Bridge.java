@@ -4,7 +4,6 @@ import static java.lang.invoke.MethodType.methodType;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.constant.ClassDesc;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MutableCallSite;
@@ -15,14 +14,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** Defines {@code java.lang.HeddleBridge}, whose source is in {@code src/bridge}, and calls it. */
 public final class Bridge {
   /** The class, as inserted code names it. */
-  public static final ClassDesc CLASS = ClassDesc.of("java.lang.HeddleBridge");
+  public static final String INTERNAL_NAME = "java/lang/HeddleBridge";
 
   private final MethodHandles.Lookup lookup;
   private final Class<?> type;
 
   /** Defines the class. It needs {@code java.lang} open, and can be done once. */
   public Bridge() throws IOException, IllegalAccessException {
-    String resource = "/META-INF/heddle/java/lang/HeddleBridge.class";
+    String resource = "/META-INF/heddle/" + INTERNAL_NAME + ".class";
     lookup = MethodHandles.privateLookupIn(Thread.class, MethodHandles.lookup());
     try (InputStream in = Bridge.class.getResourceAsStream(resource)) {
       type = lookup.defineClass(Objects.requireNonNull(in, resource).readAllBytes());

@@ -14,10 +14,12 @@ final class Internals {
   /** A lookup with private access to {@code type}, whose package it first opens to Heddle. */
   static MethodHandles.Lookup lookupIn(Class<?> type) {
     try {
-      MethodHandles.privateLookupIn(Module.class, MethodHandles.lookup())
-          .findVirtual(
-              Module.class, "implAddOpens", methodType(void.class, String.class, Module.class))
-          .invoke(type.getModule(), type.getPackageName(), Internals.class.getModule());
+      if (!type.getModule().isOpen(type.getPackageName(), Internals.class.getModule())) {
+        MethodHandles.privateLookupIn(Module.class, MethodHandles.lookup())
+            .findVirtual(
+                Module.class, "implAddOpens", methodType(void.class, String.class, Module.class))
+            .invoke(type.getModule(), type.getPackageName(), Internals.class.getModule());
+      }
       return MethodHandles.privateLookupIn(type, MethodHandles.lookup());
     } catch (Throwable failure) {
       throw JdkThreads.rethrow(failure);

@@ -3,7 +3,6 @@ package dev.heddle.internal.jdk;
 import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.lang.reflect.Field;
 import java.util.concurrent.Executor;
@@ -114,10 +113,6 @@ public final class JdkThreads {
     throw (X) failure;
   }
 
-  private static MethodHandles.Lookup lookupIn(Class<?> type) throws IllegalAccessException {
-    return MethodHandles.privateLookupIn(type, MethodHandles.lookup());
-  }
-
   private static final class Carriers {
     static final MethodHandle CURRENT;
     static final MethodHandle YIELD;
@@ -125,7 +120,7 @@ public final class JdkThreads {
 
     static {
       try {
-        var lookup = lookupIn(Thread.class);
+        var lookup = Internals.lookupIn(Thread.class);
         CURRENT = lookup.findStatic(Thread.class, "currentCarrierThread", methodType(Thread.class));
         YIELD = lookup.findStatic(Thread.class, "yield0", methodType(void.class));
         BUILDER =
@@ -143,28 +138,15 @@ public final class JdkThreads {
     static final MethodHandle UNPIN = find("enableSuspendAndPreempt");
 
     private static MethodHandle find(String name) {
-      try {
-        Class<?> type = Class.forName("java.lang.VirtualThread", false, null);
-        return lookupIn(type)
-            .findVirtual(type, name, methodType(void.class))
-            .asType(methodType(void.class, Thread.class));
-      } catch (ReflectiveOperationException missing) {
-        throw unsupported(missing);
-      }
+      return Internals.method(
+              Internals.type("java.lang.VirtualThread"), name, methodType(void.class))
+          .asType(methodType(void.class, Thread.class));
     }
   }
 
   private static final class Locals {
-    static final VarHandle PLAIN = find("threadLocals");
-    static final VarHandle INHERITABLE = find("inheritableThreadLocals");
-
-    private static VarHandle find(String name) {
-      try {
-        return lookupIn(Thread.class).unreflectVarHandle(Thread.class.getDeclaredField(name));
-      } catch (ReflectiveOperationException missing) {
-        throw unsupported(missing);
-      }
-    }
+    static final VarHandle PLAIN = Internals.field(Thread.class, "threadLocals");
+    static final VarHandle INHERITABLE = Internals.field(Thread.class, "inheritableThreadLocals");
   }
 
   static LinkageError unsupported(ReflectiveOperationException cause) {

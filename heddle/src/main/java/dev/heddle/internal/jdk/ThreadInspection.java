@@ -38,7 +38,8 @@ public final class ThreadInspection {
   private static final VarHandle LOCK_OWNER =
       Internals.field(AbstractOwnableSynchronizer.class, "exclusiveOwnerThread");
 
-  private static final MethodHandle MEMBERS;
+  private static final MethodHandle MEMBERS =
+      Internals.method(CONTAINER, "threads", methodType(Stream.class));
   private static final MethodHandle MOUNTED_STACK;
 
   /** A longer timeout may have saturated its deadline, which then says nothing of its start. */
@@ -46,8 +47,6 @@ public final class ThreadInspection {
 
   static {
     try {
-      MEMBERS =
-          Internals.lookupIn(CONTAINER).findVirtual(CONTAINER, "threads", methodType(Stream.class));
       MOUNTED_STACK =
           Internals.lookupIn(Thread.class)
               .findSpecial(

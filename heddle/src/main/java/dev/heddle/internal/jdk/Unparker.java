@@ -15,6 +15,15 @@ import org.jspecify.annotations.Nullable;
 public final class Unparker {
   private Unparker() {}
 
+  /** Loads and links what {@link #unpark} needs, which must not fail half way through a wake-up. */
+  public static void prepare() {
+    if (JdkThreads.ACCESSIBLE) {
+      Thread unscheduled = JdkThreads.virtualBuilder(dropped -> {}).unstarted(() -> {});
+      Direct.resume(unscheduled);
+      Direct.submit(unscheduled);
+    }
+  }
+
   /** Wakes {@code thread}, if there is one, or makes its next park return at once. */
   public static void unpark(@Nullable Thread thread) {
     if (!JdkThreads.ACCESSIBLE || !Direct.resume(thread)) {
@@ -41,11 +50,21 @@ public final class Unparker {
           || !STATE.compareAndSet(thread, state, UNPARKED)) {
         return false;
       }
-      try {
-        SUBMIT.invokeExact(thread);
-        return true;
-      } catch (Throwable failure) {
-        throw JdkThreads.rethrow(failure);
+      submit(thread);
+      return true;
+    }
+
+    /** Nothing else can wake the thread now, so this waits for memory as the JDK does. */
+    static void submit(@Nullable Thread thread) {
+      while (true) {
+        try {
+          SUBMIT.invokeExact(thread);
+          return;
+        } catch (OutOfMemoryError inTheHandleItself) {
+          JdkThreads.yieldCarrier();
+        } catch (Throwable failure) {
+          throw JdkThreads.rethrow(failure);
+        }
       }
     }
   }

@@ -18,9 +18,12 @@ import java.net.SocketException;
 public final class Errno {
   public static final int ENOENT = -2;
   public static final int EINTR = -4;
+  public static final int EIO = -5;
   public static final int EAGAIN = -11;
   public static final int EACCES = -13;
   public static final int EEXIST = -17;
+  public static final int EINVAL = -22;
+  public static final int ENOSYS = -38;
   public static final int EAFNOSUPPORT = -97;
   public static final int EADDRINUSE = -98;
   public static final int EADDRNOTAVAIL = -99;

@@ -167,7 +167,7 @@ public enum Syscall {
     static final MethodHandle WAITING = link(0);
   }
 
-  /** Linked apart, since a poller that serves only the JDK's sockets never needs it. */
+  /** Linked apart, on the first transfer. */
   private static final class Transfers {
     static final MethodHandle HANDLE = link(1);
 

@@ -39,6 +39,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   static final int MSG_NOSIGNAL = 0x4000;
   private static final int SHUT_WR = 1;
   private static final int SIOCINQ = 0x541b;
+  private static final int SIOCOUTQ = 0x5411;
   private static final int SIOCOUTQNSD = 0x894b;
 
   /** After these a short read may leave something behind for which no event will come. */
@@ -226,8 +227,14 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   }
 
   @Override
-  public int unsentBytes() {
+  int unsentBytes() {
     return queueLength(SIOCOUTQNSD);
+  }
+
+  /** TCP counts the stream's end as a byte. What a Unix socket counts is already with its peer. */
+  @Override
+  public int unacknowledgedBytes() {
+    return family == Sockaddr.UNIX ? 0 : Math.max(queueLength(SIOCOUTQ) - 1, 0);
   }
 
   @Override

@@ -10,8 +10,8 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 
 /**
- * Waits on epoll for descriptors that the JDK owns and makes its own system calls on. The JDK's
- * locks give each direction one waiter at most, and keep a descriptor's number while it has one.
+ * Waits on, reads and writes descriptors that the JDK owns. The JDK's locks give each direction one
+ * waiter at most, and keep a descriptor's number while it has one.
  */
 public final class JdkDescriptors {
   /** Where a descriptor that waits for the first time gets its poller. */

@@ -46,10 +46,13 @@ final class LinuxFileSource implements Socket.FileSource {
     int sent =
         Syscall.SENDFILE.callAndWait(
             errno, target, file, offset.address(), Math.min(count, LARGEST_CALL));
-    if (sent < 0 && sent != Errno.EAGAIN) {
-      throw Errno.failure(sent);
-    }
-    return sent == 0 ? -1 : Math.max(sent, 0);
+    return switch (sent) {
+      case 0 -> -1;
+      case Errno.EAGAIN -> 0;
+      // A read either works, or tells what is wrong with the file.
+      case Errno.EINVAL, Errno.ENOSYS, Errno.EIO -> MUST_COPY;
+      default -> Errno.check(sent);
+    };
   }
 
   @Override

@@ -192,7 +192,10 @@ final class NioSocket extends Socket {
       public long send(long position, long count) throws IOException {
         long sent = file.transferTo(position, count, stream());
         written += sent;
-        return sent == 0 && position >= file.size() ? -1 : sent;
+        if (sent > 0 || position < file.size()) {
+          return sent;
+        }
+        return file.size() == 0 ? MUST_COPY : -1; // The files of /proc state a size of 0.
       }
 
       @Override
@@ -204,8 +207,13 @@ final class NioSocket extends Socket {
 
   /** The JDK does not say, so whatever might not have gone at once is taken to be there still. */
   @Override
-  public int unsentBytes() {
+  int unsentBytes() {
     return isTcp() ? Math.clamp(written - FIRST_WINDOW, 0, Integer.MAX_VALUE) : 0;
+  }
+
+  @Override
+  public int unacknowledgedBytes() {
+    return unsentBytes();
   }
 
   @Override

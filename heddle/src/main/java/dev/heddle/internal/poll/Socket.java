@@ -7,6 +7,7 @@ import java.net.SocketAddress;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +33,14 @@ public abstract class Socket extends PollDescriptor {
 
   /** A file whose bytes the kernel sends without passing them through the process. */
   public interface FileSource extends Closeable {
-    /** Sends up to {@code count} bytes. Returns 0 if the socket is full, -1 at the file's end. */
+    /** The result for a file that can be read, but not sent in this way. */
+    long MUST_COPY = -2;
+
+    /**
+     * Sends up to {@code count} bytes. Returns 0 if the socket is full, and -1 at the file's end.
+     *
+     * @throws FileSystemException if the fault is the file's, and not the socket's
+     */
     long send(long position, long count) throws IOException;
   }
 
@@ -94,7 +102,10 @@ public abstract class Socket extends PollDescriptor {
   public abstract @Nullable SocketAddress remoteAddress();
 
   /** How many written bytes the kernel has yet to send, or a guess if it does not say. */
-  public abstract int unsentBytes();
+  abstract int unsentBytes();
+
+  /** Likewise once the output is shut down, with those that it may have to send again. */
+  public abstract int unacknowledgedBytes();
 
   /** Whether the kernel holds input that has not been read. */
   abstract boolean hasInput() throws IOException;
@@ -187,6 +198,7 @@ public abstract class Socket extends PollDescriptor {
     // A broken pipe follows the peer's orderly end. Only its words tell it apart in the JDK; should
     // they be translated, that end is reported as a failure, which is the safe mistake.
     if (!(failure instanceof ClosedChannelException
+        || failure instanceof FileSystemException
         || "Broken pipe".equals(failure.getMessage()))) {
       broken = failure;
     }

@@ -35,6 +35,7 @@ public abstract class SocketPoller extends Poller {
 
   // The polling thread's.
   private @Nullable PollSlot lastWoken;
+  private @Nullable Thread dispatcher;
   private long dispatchedAt;
 
   SocketPoller(ObjLongConsumer<Timer> timers) {
@@ -122,11 +123,12 @@ public abstract class SocketPoller extends Poller {
   }
 
   /**
-   * Whether the reader that was woken last has yet to run. More events would only queue behind it
-   * while their memory leaves the cache, and a selector would report the same ones again.
+   * Whether the caller woke the last reader, which has yet to run. More events would only queue
+   * behind it while their memory leaves the cache, and a selector would report the same ones again.
    */
   private boolean isBehind() {
     return lastWoken != null
+        && dispatcher == Thread.currentThread()
         && lastWoken.isReady()
         && Clock.now() - dispatchedAt < LONGEST_SKIP_NANOS;
   }
@@ -135,6 +137,7 @@ public abstract class SocketPoller extends Poller {
   public final void dispatch() {
     lastWoken = null;
     signalCollected();
+    dispatcher = Thread.currentThread();
     dispatchedAt = Clock.now();
   }
 

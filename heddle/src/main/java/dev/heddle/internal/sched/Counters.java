@@ -1,11 +1,9 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.jdk.Padded;
 
-/**
- * What one worker has done. The worker writes without the lock, and readers accept stale values.
- */
-final class Counters extends SpinLock {
+/** What one worker has done. The worker writes plainly, and readers accept stale values. */
+final class Counters extends Padded {
   long dispatches;
   long steals;
   long polls;

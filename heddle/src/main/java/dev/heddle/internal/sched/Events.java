@@ -13,7 +13,7 @@ public final class Events {
   /** Sends events to {@code receiver} from now on, beginning with each worker's present task. */
   public static void connect(EventSink receiver) {
     sink = receiver;
-    for (SchedulerCore core : Observation.schedulers()) {
+    for (SchedulerCore core : Schedulers.live()) {
       for (Worker worker : core.workforce.workers()) {
         receiver.switched(worker);
       }

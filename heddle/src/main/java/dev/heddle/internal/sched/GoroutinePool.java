@@ -70,12 +70,23 @@ public final class GoroutinePool extends AbstractExecutorService {
       PoolLane lane = ownLane();
       lane.tasks.add(task);
       if (!shutdown || !lane.tasks.remove(task)) {
-        summonIfNeeded(lane);
+        summonFor(task, lane);
         return;
       }
       terminateIfDone();
     }
     throw new RejectedExecutionException("the pool is shut down");
+  }
+
+  /** Throws only if the task will not run, since the caller may then submit it again. */
+  private void summonFor(Runnable task, PoolLane lane) {
+    try {
+      summonIfNeeded(lane);
+    } catch (VirtualMachineError outOfStackOrMemory) {
+      if (lane.tasks.remove(task)) {
+        throw outOfStackOrMemory;
+      }
+    }
   }
 
   private PoolLane ownLane() {

@@ -1,11 +1,6 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.timer.Clock;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLongArray;
@@ -14,10 +9,10 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the diagnostics see of the schedulers: which of them live, and a rate-limited sample of
- * {@link Offence}s. One thread loads the {@link Observer} and does for it everything that sysmon
- * and the workers must not. Sysmon starts that thread, off the program's path, and it wakes only
- * when a scheduler calls.
+ * What the diagnostics hear from the schedulers: a heartbeat, and a rate-limited sample of {@link
+ * Offence}s. One thread loads the {@link Observer} and does for it everything that sysmon and the
+ * workers must not. Sysmon starts that thread, off the program's path, and it wakes only when a
+ * scheduler calls.
  */
 public final class Observation implements Runnable {
   private static final String OBSERVER = "dev.heddle.diag.RuntimeObserver";
@@ -25,9 +20,6 @@ public final class Observation implements Runnable {
   // The rate limit on each kind of offence.
   private static final long SAMPLE_NANOS = 50_000_000;
   private static final int BURST = 16;
-
-  /** A scheduler is here once for each of its sysmon threads, so until it is closed and drained. */
-  private static final Queue<SchedulerCore> LIVE = new ConcurrentLinkedQueue<>();
 
   /** By kind, the time up to which the allowance of samples is spent. Written by any offender. */
   private static final AtomicLongArray SPENT_UNTIL =
@@ -49,24 +41,6 @@ public final class Observation implements Runnable {
 
   private Observation() {}
 
-  /** The schedulers that are open or still have a worker, oldest first. */
-  public static List<SchedulerCore> schedulers() {
-    return List.copyOf(new LinkedHashSet<>(LIVE));
-  }
-
-  /** Whether a virtual thread with this scheduler is a goroutine. */
-  public static boolean isHeddle(Executor scheduler) {
-    return scheduler instanceof ForkJoinFacade;
-  }
-
-  static void enter(SchedulerCore core) {
-    LIVE.add(core);
-  }
-
-  static void leave(SchedulerCore core) {
-    LIVE.remove(core);
-  }
-
   /** Honours the settings of the diagnostics, once. Without any, it loads nothing. */
   static void configure() {
     var settings = new SystemProperties(System.getProperties());
@@ -83,7 +57,7 @@ public final class Observation implements Runnable {
       return;
     }
     try {
-      SchedulerCore.newThread("heddle-observer", new Observation()).start();
+      new RuntimeThread("heddle-observer", new Observation()).start();
     } catch (OutOfMemoryError refused) {
       STARTED.set(false);
     }

@@ -48,13 +48,13 @@ public final class Preemption {
     }
   }
 
-  /** Written once by the agent, before any scheduler exists. */
+  /** Written by the agent, before any goroutine exists. */
   private static volatile @Nullable Checks checks;
 
   private Preemption() {}
 
-  /** Turns preemption on, for every scheduler. */
-  public static void install(Checks installed) {
+  /** Turns preemption on for every scheduler, or with null, off again. */
+  public static void install(@Nullable Checks installed) {
     checks = installed;
   }
 

@@ -32,6 +32,7 @@ final class Preload {
       Events.class,
       EventSink.Mark.class,
       Observation.class,
+      Schedulers.class,
       Offence.class,
       Timeout.class,
       PoolMember.class,

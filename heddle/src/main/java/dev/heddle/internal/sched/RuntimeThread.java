@@ -4,11 +4,16 @@ import dev.heddle.internal.jdk.JdkThreads;
 import org.jspecify.annotations.Nullable;
 
 /** A daemon thread of Heddle's own, which inherits nothing from whoever happened to start it. */
-class RuntimeThread extends Thread {
+public class RuntimeThread extends Thread {
   /** Apart from any group that the program may interrupt. */
   private static final ThreadGroup GROUP = new ThreadGroup(rootGroup(), "heddle");
 
   private final @Nullable SchedulerCore served;
+
+  /** An unstarted thread that serves no scheduler. */
+  public RuntimeThread(String name, Runnable body) {
+    this(null, name, body);
+  }
 
   RuntimeThread(@Nullable SchedulerCore served, String name, @Nullable Runnable body) {
     super(GROUP, body, name, 0, false);

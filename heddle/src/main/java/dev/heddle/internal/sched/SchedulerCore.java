@@ -1,7 +1,6 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.JdkThreads;
-import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.poll.Poller;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.internal.timer.Timer;
@@ -220,16 +219,14 @@ public final class SchedulerCore {
    * operating system has set one aside.
    */
   private void interruptLongRunner() {
-    StackRoom.require();
-    long now = Clock.now();
     Processor[] processors = idle.processors();
     int own = Worker.processorIndex();
     int toAsk = own < 0 ? 2 : 1;
     for (int visited = 0; visited < processors.length && toAsk > 0; visited++) {
       Worker worker = processors[(Math.max(own, 0) + visited) % processors.length].holder;
-      long progress = worker == null ? 0 : worker.progress;
-      if (worker != null && worker.slice.mustGiveWay(now, true) && worker.slice.request(progress)) {
-        toAsk--;
+      // The slice first: it seldom changes, whereas a worker writes its progress at every switch.
+      if (worker != null && worker.slice.isLong() && !worker.slice.isRequested()) {
+        toAsk -= worker.slice.interrupt() ? 1 : 0;
       }
     }
   }
@@ -247,13 +244,16 @@ public final class SchedulerCore {
 
   /** Whether a short goroutine is queued, counting one in a reserved runnext only if told to. */
   boolean hasShortWork(boolean evenReserved) {
+    if (!global.isEmpty()) {
+      return true;
+    }
     for (Processor processor : idle.processors()) {
       Worker worker = processor.holder;
       if (worker != null && (evenReserved ? worker.queue.size() > 0 : worker.queue.isStealable())) {
         return true;
       }
     }
-    return !global.isEmpty();
+    return !global.isEmpty(); // A queue may have been moved there meanwhile.
   }
 
   /** Moves a worker's tasks to where others find them without it. */
@@ -304,15 +304,5 @@ public final class SchedulerCore {
     for (Processor processor : idle.processors()) {
       processor.timers.fireDue(now, TIMER_BATCH);
     }
-  }
-
-  /** An unstarted daemon thread of the runtime, which inherits nothing from the caller. */
-  public static Thread newThread(String name, Runnable body) {
-    return new RuntimeThread(null, name, body);
-  }
-
-  /** Whether {@code thread} is one of the runtime's own. */
-  public static boolean isRuntimeThread(Thread thread) {
-    return thread instanceof RuntimeThread;
   }
 }

@@ -19,7 +19,10 @@ import org.jspecify.annotations.Nullable;
 final class Search extends Padded {
   private static final long ROUNDS_NANOS = 40_000;
   private static final int MOST_DISPATCHES_BETWEEN_ROUNDS = 127;
-  private static final long BUSY_POLL_NANOS = 200_000;
+
+  /** How often a busy worker polls, on average. Together they do so at least twice as often. */
+  private static final long BUSY_POLL_NANOS = 400_000;
+
   private static final int STEAL_PASSES = 4;
 
   /** How long a victim gets to run its own {@code runnext}. */
@@ -130,7 +133,7 @@ final class Search extends Padded {
     int room = queue.capacity() / 2 - queue.ringSize();
     core.global.refill(queue, Math.clamp(room, 1, globalShare()));
     held.timers.fireDue(now, SchedulerCore.TIMER_BATCH);
-    if (core.watch.isUnpolledSince(now - BUSY_POLL_NANOS)) {
+    if (core.watch.isUnpolledSince(now - BUSY_POLL_NANOS / Math.max(core.idle.procs(), 2))) {
       poll();
     }
     endChain();
@@ -254,7 +257,7 @@ final class Search extends Padded {
   private static boolean keepsUp(Worker victim) {
     long drained = victim.queue.taken() + victim.queue.ringSize();
     long progress = victim.progress;
-    pauseUntil(Clock.after(KEEP_UP_NANOS));
+    Clock.spin(KEEP_UP_NANOS);
     return victim.queue.taken() >= drained && victim.progress - progress >= KEEP_UP_TURNS;
   }
 
@@ -264,13 +267,7 @@ final class Search extends Padded {
       return null;
     }
     long progress = victim.progress;
-    pauseUntil(Clock.after(NEXT_GRACE_NANOS));
+    Clock.spin(NEXT_GRACE_NANOS);
     return victim.progress == progress && victim.queue.stealNext(task) ? task : null;
-  }
-
-  private static void pauseUntil(long deadline) {
-    while (Clock.now() < deadline) {
-      Thread.onSpinWait();
-    }
   }
 }

@@ -3,6 +3,7 @@ package dev.heddle.internal.sched;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.Padded;
+import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -66,6 +67,16 @@ final class Slice extends Padded {
   boolean mustGiveWay(long now, boolean shortOneWaits) {
     long endsAt = longEndsAt;
     return endsAt != 0 && (now >= endsAt || (shortOneWaits && now >= protectedUntil));
+  }
+
+  /** Asks a long goroutine to give way to a short one, if it must. Returns whether it asked. */
+  boolean interrupt() {
+    long progress = worker.progress;
+    if (!mustGiveWay(Clock.now(), true)) {
+      return false;
+    }
+    StackRoom.require();
+    return request(progress);
   }
 
   /** Asks the goroutine running at {@code progress} to yield. Returns false if one is asked. */

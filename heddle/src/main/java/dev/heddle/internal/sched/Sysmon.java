@@ -76,12 +76,12 @@ final class Sysmon implements Runnable {
       return;
     }
     try {
-      Observation.enter(core);
+      Schedulers.enter(core);
       Thread started = new RuntimeThread(core, core.name + "-sysmon", this);
       thread = started;
       started.start();
     } catch (OutOfMemoryError refused) {
-      Observation.leave(core);
+      Schedulers.leave(core);
       state.set(STOPPED); // The next worker to take a processor tries again.
     }
   }
@@ -97,7 +97,7 @@ final class Sysmon implements Runnable {
         Warnings.survive(failure);
       }
     }
-    Observation.leave(core);
+    Schedulers.leave(core);
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only sysmon writes it.

@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.os.Syscall;
 import dev.heddle.internal.sched.Settings.PollerKind;
 import java.time.Duration;
 import java.time.format.DateTimeParseException;
@@ -144,10 +145,7 @@ public final class SystemProperties {
   private PollerKind poller() {
     String name = "heddle.poller";
     String value = text(name);
-    String architecture = System.getProperty("os.arch");
-    boolean hasEpoll =
-        System.getProperty("os.name").equals("Linux")
-            && (architecture.equals("amd64") || architecture.equals("aarch64"));
+    boolean hasEpoll = Syscall.isSupported();
     if (value == null || value.equalsIgnoreCase("auto")) {
       return hasEpoll ? PollerKind.EPOLL : PollerKind.NIO;
     } else if (value.equalsIgnoreCase("nio")) {

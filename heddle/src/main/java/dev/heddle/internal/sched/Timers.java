@@ -28,7 +28,7 @@ public final class Timers {
     }
 
     private final TimerHeap heap = new TimerHeap();
-    private final Thread thread = SchedulerCore.newThread("heddle-timers", this);
+    private final Thread thread = new RuntimeThread("heddle-timers", this);
 
     /** When the thread will wake by itself, or 0 while it is awake. Written by the thread. */
     private volatile long wakeAt;

@@ -179,7 +179,10 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
     } else if (processor == null) {
       core.inject(task);
     } else if (running == null) {
-      append(task); // The search that fired the timer or polled signals once for the batch.
+      // The search that fired the timer or polled signals once for the batch.
+      if (!queue.offer(task)) {
+        core.global.add(task);
+      }
     } else {
       boolean displaced = queue.pushNext(task, core.global);
       if (processor == null) {

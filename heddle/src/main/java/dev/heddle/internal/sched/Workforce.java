@@ -1,6 +1,7 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.timer.Clock;
 import java.util.Collection;
 import java.util.Set;
@@ -24,8 +25,10 @@ final class Workforce implements IdleWorkers.Staff {
   /** Each worker adds and removes itself, so no virtual thread ever takes the set's locks. */
   private final Set<Worker> workers = ConcurrentHashMap.newKeySet();
 
-  /** What retired workers counted. Guarded by itself; only retiring workers add. */
+  /** What retired workers counted. Guarded by {@link #retiring}; only retiring workers add. */
   private final Counters retired = new Counters();
+
+  private final SpinLock retiring = new SpinLock();
 
   /** Written by whoever fails to start a thread. */
   private volatile long retryAt;
@@ -88,12 +91,12 @@ final class Workforce implements IdleWorkers.Staff {
   }
 
   void depart(Worker worker) {
-    retired.lock();
+    retiring.lock();
     try {
       workers.remove(worker);
       retired.add(worker.counters);
     } finally {
-      retired.locked = false;
+      retiring.locked = false;
       count.decrementAndGet();
     }
   }
@@ -101,16 +104,14 @@ final class Workforce implements IdleWorkers.Staff {
   /** The sum over all workers, past and present. */
   Counters totals() {
     var sum = new Counters();
-    JdkThreads.pin(); // The set's iterator could hold a preemption check.
-    retired.lock();
+    retiring.lock();
     try {
       sum.add(retired);
       for (Worker worker : workers) {
         sum.add(worker.counters);
       }
     } finally {
-      retired.locked = false;
-      JdkThreads.unpin();
+      retiring.locked = false;
     }
     return sum;
   }

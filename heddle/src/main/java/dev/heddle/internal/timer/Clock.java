@@ -29,6 +29,13 @@ public final class Clock {
     return after(TimeUnit.NANOSECONDS.convert(timeout));
   }
 
+  /** Lets {@code nanos} pass without giving up the core. */
+  public static void spin(long nanos) {
+    for (long end = after(nanos); now() < end; ) {
+      Thread.onSpinWait();
+    }
+  }
+
   /** The deadline at which the wall clock, running on from now, reads {@code instant}. */
   public static long at(Instant instant) {
     Instant wall = Instant.now();

@@ -63,13 +63,12 @@ public final class TimerHeap extends SpinLock {
     }
   }
 
-  /** Fires up to {@code limit} timers due at {@code now}, in order, and returns how many. */
-  public int fireDue(long now, int limit) {
+  /** Fires up to {@code limit} timers due at {@code now}, in order. */
+  public void fireDue(long now, int limit) {
     int fired = 0;
     for (Timer due; fired < limit && earliest <= now && (due = takeDue(now)) != null; fired++) {
       due.fire();
     }
-    return fired;
   }
 
   private @Nullable Timer takeDue(long now) {

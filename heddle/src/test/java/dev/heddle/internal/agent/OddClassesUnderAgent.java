@@ -103,8 +103,23 @@ class OddClassesUnderAgent {
             }));
   }
 
+  @Test
+  void wideInstructionsAndASwitchWithNoCaseSurvive() throws Exception {
+    assertPreempted(
+        classWith(
+            ClassFile.JAVA_25_VERSION,
+            code -> {
+              Label onward = code.newLabel();
+              Label out = code.newLabel();
+              Label top = code.iconst_0().istore(300).newBoundLabel();
+              code.iinc(300, 1_000).iload(300).lookupswitch(onward, List.of());
+              readFlag(code.labelBinding(onward)).ifne(out).goto_w(top);
+              code.labelBinding(out).return_();
+            }));
+  }
+
   @ParameterizedTest
-  @ValueSource(ints = {7_990, 32_760, 65_520})
+  @ValueSource(ints = {7_990, 32_758, 65_520})
   void aMethodAtALimitOfSizeStillRuns(int padding) throws Exception {
     byte[] bytes =
         classWith(

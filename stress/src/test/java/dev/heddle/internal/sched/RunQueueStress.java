@@ -181,6 +181,38 @@ public final class RunQueueStress {
     }
   }
 
+  /** The owner uses a reserved runnext, with no fence, while sysmon empties the queue. */
+  @JCStressTest
+  @State
+  @Outcome(id = "0, [0-3], 0", expect = ACCEPTABLE, desc = "None lost; the JDK ignores a repeat.")
+  public static class ReservedAgainstEvacuation extends Queues {
+    public ReservedAgainstEvacuation() {
+      super(2, 0);
+      owned.nextIsReserved = true;
+    }
+
+    @Actor
+    public void owner() {
+      for (int turn = 0; turn < 2; turn++) {
+        owned.pushNext(newTask(), global);
+        run(owned.poll());
+      }
+      owned.pushNext(newTask(), global);
+      owned.pushNext(newTask(), global);
+    }
+
+    @Actor
+    public void sysmon() {
+      global.absorb(owned, owned.capacity() + 1);
+      global.absorb(owned, owned.capacity() + 1);
+    }
+
+    @Arbiter
+    public void count(III_Result result) {
+      drain(result);
+    }
+  }
+
   /** One task stays queued throughout, as it moves from runnext to the ring. */
   @JCStressTest
   @State
