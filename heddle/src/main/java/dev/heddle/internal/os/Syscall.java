@@ -111,23 +111,37 @@ public enum Syscall {
    * a handle of its own so that its integers need no segments.
    */
   public int transfer(int descriptor, ByteBuffer buffer, int count, int flags) {
+    return transferOutOfLine(descriptor, buffer, 0, count, flags);
+  }
+
+  /** Likewise, for part of an array. */
+  public int transfer(int descriptor, byte[] bytes, int offset, int count, int flags) {
+    return transferOutOfLine(descriptor, bytes, offset, count, flags);
+  }
+
+  private int transferOutOfLine(int descriptor, Object memory, int offset, int count, int flags) {
     try {
-      return (int) Transfers.outOfLine.invokeExact(this, descriptor, buffer, count, flags);
+      return (int) Transfers.outOfLine.invokeExact(this, descriptor, memory, offset, count, flags);
     } catch (Throwable failure) {
       throw JdkThreads.rethrow(failure);
     }
   }
 
+  /** Has two calls, since a segment that may come from either branch is really allocated. */
   @SuppressWarnings("UnusedMethod") // Called through Transfers.outOfLine.
-  private int transferNow(int descriptor, ByteBuffer buffer, int count, int flags)
+  private int transferNow(int descriptor, Object memory, int offset, int count, int flags)
+      throws Throwable {
+    return memory instanceof byte[] bytes
+        ? transferNow(descriptor, MemorySegment.ofArray(bytes).asSlice(offset, count), count, flags)
+        : transferNow(descriptor, MemorySegment.ofBuffer((ByteBuffer) memory), count, flags);
+  }
+
+  private int transferNow(int descriptor, MemorySegment bytes, long count, long flags)
       throws Throwable {
     var errno = new int[1];
     MemorySegment state = MemorySegment.ofArray(errno);
-    MemorySegment bytes = MemorySegment.ofBuffer(buffer);
     long result =
-        (long)
-            Transfers.HANDLE.invokeExact(
-                state, number, (long) descriptor, bytes, (long) count, (long) flags, 0L, 0L);
+        (long) Transfers.HANDLE.invokeExact(state, number, (long) descriptor, bytes, count, flags, 0L, 0L);
     return result < 0 ? -errno[0] : (int) result;
   }
 
@@ -179,7 +193,7 @@ public enum Syscall {
 
     private static MethodHandle find() {
       var type =
-          MethodType.methodType(int.class, int.class, ByteBuffer.class, int.class, int.class);
+          MethodType.methodType(int.class, int.class, Object.class, int.class, int.class, int.class);
       try {
         return MethodHandles.lookup().findVirtual(Syscall.class, "transferNow", type);
       } catch (ReflectiveOperationException missing) {

@@ -82,15 +82,14 @@ public final class JdkDescriptors {
       return Errno.EAGAIN;
     }
     int result =
-        Syscall.RECVFROM.transfer(descriptor, ByteBuffer.wrap(bytes, offset, length), length, 0);
+        Syscall.RECVFROM.transfer(descriptor, bytes, offset, length, 0);
     registration.drained = result > 0 && result < length;
     return result == Errno.EAGAIN || result == Errno.ECONNRESET ? result : Errno.check(result);
   }
 
   /** Writes to a registered stream straight from the heap. Returns a count, or {@code EAGAIN}. */
   public static int send(int descriptor, byte[] bytes, int offset, int length) throws IOException {
-    var source = ByteBuffer.wrap(bytes, offset, length);
-    int result = Syscall.SENDTO.transfer(descriptor, source, length, EpollSocket.MSG_NOSIGNAL);
+    int result = Syscall.SENDTO.transfer(descriptor, bytes, offset, length, EpollSocket.MSG_NOSIGNAL);
     return result == Errno.EAGAIN ? result : Errno.check(result);
   }
 

@@ -3,7 +3,7 @@ package dev.heddle.internal.poll;
 import dev.heddle.internal.jdk.Handles;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.util.concurrent.locks.LockSupport;
+import dev.heddle.internal.jdk.Unparker;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,7 +66,7 @@ public class PollSlot {
       }
     } while (!STATE.compareAndSet(this, seen, ready ? READY : null));
     if (seen instanceof Thread thread) {
-      LockSupport.unpark(thread);
+      Unparker.unpark(thread);
     } else if (seen instanceof Runnable callback) {
       callback.run();
     }

@@ -1,6 +1,7 @@
 package dev.heddle.internal.poll;
 
 import dev.heddle.internal.jdk.Handles;
+import dev.heddle.internal.jdk.Unparker;
 import dev.heddle.internal.os.Syscall;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.internal.timer.Timer;
@@ -57,6 +58,7 @@ public abstract class SocketPoller extends Poller {
 
   /** Loads and links what polling needs, which a carrier must never have to wait for. */
   private void rehearse() {
+    Unparker.prepare();
     var slot = new PollSlot();
     slot.prepare();
     slot.commit(() -> {});
