@@ -30,6 +30,7 @@
     <library.flags>--add-opens java.base/java.lang=ALL-UNNAMED --enable-native-access=ALL-UNNAMED</library.flags>
     <!-- Heddle compares threads, tasks and queue nodes by identity throughout. -->
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.* -Xep:ReferenceEquality:OFF -Xep:ThreadPriorityCheck:OFF -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
+    <helidon.version>4.5.0</helidon.version>
   </properties>
 
   <dependencyManagement>
@@ -54,7 +55,12 @@
       <dependency>
         <groupId>io.helidon.webserver</groupId>
         <artifactId>helidon-webserver</artifactId>
-        <version>4.5.0</version>
+        <version>${helidon.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.helidon.logging</groupId>
+        <artifactId>helidon-logging-jul</artifactId>
+        <version>${helidon.version}</version>
       </dependency>
     </dependencies>
   </dependencyManagement>

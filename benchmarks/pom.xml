@@ -27,6 +27,11 @@
       <artifactId>helidon-webserver</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.helidon.logging</groupId>
+      <artifactId>helidon-logging-jul</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>dev.heddle</groupId>
       <artifactId>heddle</artifactId>
       <version>${project.version}</version>

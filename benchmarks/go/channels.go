@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -15,7 +16,7 @@ import (
 	"time"
 )
 
-const million = 1_000_000
+const grain = 512
 
 func main() {
 	var numbers []int
@@ -36,7 +37,11 @@ func cost(name string, numbers []int) float64 {
 	case "timed-ping-pong":
 		return 2 * timeBatches(func(hops int) { ring(2, hops, true) })
 	case "ring":
-		return timeBatches(func(hops int) { ring(numbers[0], hops, false) })
+		batch := func(hops int) { ring(numbers[0], hops, false) }
+		if numbers[0] > grain {
+			return timeRuns(batch, 20*numbers[0], 2)
+		}
+		return timeBatches(batch)
 	case "pipeline":
 		return timeBatches(func(items int) { pipeline(time.Duration(numbers[0])*time.Microsecond, items) }) / 1000
 	case "flow":
@@ -44,27 +49,31 @@ func cost(name string, numbers []int) float64 {
 	case "select":
 		return timeBatches(func(items int) { selectOver(numbers[0], numbers[1], items) })
 	case "skynet":
-		return timeRuns(skynet, million, 1) * million / 1_111_111
+		return timeSized(skynet, numbers[0]) * 0.9
 	case "parked":
 		return parkedBytes(200_000)
 	case "timers-stop":
-		return timeRuns(stopTimers, million, 1)
+		return timeSized(stopTimers, numbers[0])
 	case "timers-fire":
-		return timeRuns(fireTimers, million, 1)
+		return timeSized(fireTimers, numbers[0])
 	case "contexts":
-		return timeRuns(func(size int) { contextTree(size, numbers[0] != 0) }, 100_000, 3)
+		return timeSized(func(size int) { contextTree(size, numbers[1] != 0) }, numbers[0])
 	}
 	log.Fatal("no workload named ", name)
 	return 0
 }
 
 func timeBatches(batch func(int)) float64 {
-	operations := 64
+	operations := grain
 	for start := time.Now(); time.Since(start) < 300*time.Millisecond; {
 		fitting := int(80e6 / timeOne(batch, operations))
-		operations = max(64, min(fitting, operations*4)) / 64 * 64
+		operations = max(grain, min(fitting, operations*4)) / grain * grain
 	}
 	return timeRuns(batch, operations, 0)
+}
+
+func timeSized(batch func(int), size int) float64 {
+	return timeRuns(batch, size, 1+300_000/size)
 }
 
 func timeRuns(batch func(int), operations, warmUps int) float64 {
@@ -189,6 +198,9 @@ func selectOver(width, capacity, items int) {
 		if self < width {
 			return produce(c[self], items/width)
 		}
+		if width > 8 {
+			return mergeByReflection(c, items)
+		}
 		for range items {
 			var value int
 			if width == 2 {
@@ -212,6 +224,18 @@ func selectOver(width, capacity, items int) {
 		}
 		return sum
 	})
+}
+
+func mergeByReflection(sources []chan int, items int) (sum int) {
+	var cases []reflect.SelectCase
+	for _, source := range sources {
+		cases = append(cases, reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(source)})
+	}
+	for range items {
+		_, value, _ := reflect.Select(cases)
+		sum += int(value.Int())
+	}
+	return sum
 }
 
 func skynet(leaves int) {

@@ -14,7 +14,10 @@ import (
 	"time"
 )
 
-const operations = 1_000_000
+const (
+	operations = 1_000_000
+	wakes      = 50
+)
 
 func together(count int, body func()) {
 	var group sync.WaitGroup
@@ -32,6 +35,27 @@ func cpuNanos() int64 {
 	var usage syscall.Rusage
 	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
 	return usage.Utime.Nano() + usage.Stime.Nano()
+}
+
+func cpuEach(count int, body func()) float64 {
+	before := cpuNanos()
+	together(count, body)
+	return float64(cpuNanos()-before) / float64(wakes*count)
+}
+
+// limited stands for errgroup, which is not in the standard library.
+func limited(limit int) {
+	var group sync.WaitGroup
+	permits := make(chan struct{}, limit)
+	for range operations {
+		permits <- struct{}{}
+		group.Add(1)
+		go func() {
+			<-permits
+			group.Done()
+		}()
+	}
+	group.Wait()
 }
 
 // lateness is the 99th percentile, in microseconds, of how late a sleep ends.
@@ -56,13 +80,21 @@ func measure(workload string, size int) float64 {
 			}
 		})
 	case "sleepers":
-		before := cpuNanos()
-		together(size, func() {
-			for range 50 {
+		return cpuEach(size, func() {
+			for range wakes {
 				time.Sleep(time.Millisecond)
 			}
 		})
-		return float64(cpuNanos()-before) / float64(50*size)
+	case "tickers":
+		return cpuEach(size, func() {
+			ticker := time.NewTicker(time.Millisecond)
+			defer ticker.Stop()
+			for range wakes {
+				<-ticker.C
+			}
+		})
+	case "err-group":
+		limited(size)
 	case "lateness":
 		return lateness(time.Duration(size)*time.Microsecond, 200)
 	default:

@@ -16,6 +16,9 @@ import java.util.stream.Stream;
  * @param command empty if the program is missing from this machine
  */
 public record Contender(String name, List<String> command) {
+  /** The flag that turns the agent on. */
+  public static final String AGENT = "-javaagent:heddle/target/heddle.jar";
+
   private static final int LIMIT_SECONDS = 180;
 
   /** A Java program on the stock JDK. */
@@ -37,7 +40,12 @@ public record Contender(String name, List<String> command) {
 
   /** A Java program under Heddle's agent. */
   public static Contender agent(String name, Class<?> main, String... arguments) {
-    return jdk(name, main, arguments).withFlags("-javaagent:heddle/target/heddle.jar");
+    return jdk(name, main, arguments).withFlags(AGENT);
+  }
+
+  /** The same program of library mode, under the agent as well. */
+  public Contender withAgent() {
+    return new Contender("with the agent", command).withFlags(AGENT);
   }
 
   /** The Go program {@code benchmarks/go/<program>.go}, compiled now. */

@@ -16,12 +16,12 @@ import java.util.function.ToDoubleFunction;
 public final class ServiceSuite implements Suite {
   private static final int WARM_UP_SECONDS = 45;
   private static final int SECONDS = 10;
+  private static final int STARTS = 7;
 
   /** The same for both contenders, and about a second's worth. */
   private int computeRounds;
 
-  private record Outcome(
-      String name, double startMillis, double throughput, ServiceLoad.Mixed mixed) {}
+  private record Outcome(String name, double throughput, ServiceLoad.Mixed mixed) {}
 
   @Override
   public void run(Report report) throws Exception {
@@ -29,9 +29,19 @@ public final class ServiceSuite implements Suite {
       System.out.println("\nThis suite runs through benchmarks/service/run.");
       return;
     }
-    List<Outcome> both =
-        List.of(measure("Heddle", "-javaagent:heddle/target/heddle.jar"), measure("JDK"));
-    report.cost("Start-up, ms", figures(both, Outcome::startMillis));
+    Contender heddle = service("Heddle", Contender.AGENT);
+    Contender jdk = service("JDK");
+    var millis = new double[2][STARTS];
+    for (int round = 0; round < STARTS; round++) {
+      millis[0][round] = startMillis(heddle);
+      millis[1][round] = startMillis(jdk);
+    }
+    report.cost(
+        "Start-up, ms",
+        List.of(
+            new Figure("Heddle", Report.median(millis[0])),
+            new Figure("JDK", Report.median(millis[1]))));
+    List<Outcome> both = List.of(measure(heddle), measure(jdk));
     report.rate("Queries and JSON alone, a second", figures(both, Outcome::throughput));
     report.rate("Mixed: quick replies a second", figures(both, each -> each.mixed.quickRate()));
     report.rate("Mixed: computations a minute", figures(both, each -> each.mixed.computeRate()));
@@ -43,26 +53,43 @@ public final class ServiceSuite implements Suite {
     return outcomes.stream().map(each -> new Figure(each.name, value.applyAsDouble(each))).toList();
   }
 
-  private Outcome measure(String name, String... flags) throws Exception {
+  private static Contender service(String name, String... flags) {
     var command = new ArrayList<String>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(List.of(flags));
     command.addAll(List.of("-XX:+UseG1GC", "-jar", "benchmarks/service/target/service.jar"));
+    return new Contender(name, command);
+  }
+
+  private static int awaitPort(Process service) throws IOException {
+    String port = service.inputReader().readLine();
+    if (port == null) {
+      throw new IOException("the service did not start");
+    }
+    return Integer.parseInt(port);
+  }
+
+  private static double startMillis(Contender service) throws IOException, InterruptedException {
     long start = System.nanoTime();
-    Process process = new Contender(name, command).start();
+    Process process = service.start();
     try {
-      String port = process.inputReader().readLine();
-      if (port == null) {
-        throw new IOException("the service did not start");
-      }
-      double startMillis = (System.nanoTime() - start) / 1e6;
-      var load = new ServiceLoad(Integer.parseInt(port));
+      awaitPort(process);
+      return (System.nanoTime() - start) / 1e6;
+    } finally {
+      process.destroyForcibly().waitFor();
+    }
+  }
+
+  private Outcome measure(Contender service) throws Exception {
+    Process process = service.start();
+    try {
+      var load = new ServiceLoad(awaitPort(process));
       load.saturate(WARM_UP_SECONDS);
       double throughput = load.saturate(SECONDS);
       int rounds = load.roundsInASecond();
       computeRounds = computeRounds == 0 ? rounds : computeRounds;
       load.mix(computeRounds, 2);
-      return new Outcome(name, startMillis, throughput, load.mix(computeRounds, SECONDS));
+      return new Outcome(service.name(), throughput, load.mix(computeRounds, SECONDS));
     } finally {
       process.destroyForcibly().waitFor();
     }

@@ -27,10 +27,15 @@ public final class ChannelSuite implements Suite {
   /** Otherwise a run of one second measures the page faults of a heap that is still growing. */
   private static final String[] TOUCHED_HEAP = {"-Xms512m", "-XX:+AlwaysPreTouch"};
 
-  private static final List<Row> HEADLINES =
+  /** These are all switch, and so show what any agent costs. */
+  private static final List<Row> HAND_OFFS =
       List.of(
           new Row("Unbuffered ping-pong, ns a round trip", "ping-pong"),
-          new Row("Ring of 500, ns a hop", "ring 500"),
+          new Row("Ring of 500, ns a hop", "ring 500"));
+
+  private static final List<Row> OTHERS =
+      List.of(
+          new Row("Ring of 50,000, ns a hop", "ring 50000"),
           new Row("Pipeline, 2 µs a stage, µs an item", "pipeline 2"),
           new Row("Pipeline, 20 µs a stage, µs an item", "pipeline 20"),
           new Row("Pipeline, 200 µs a stage, µs an item", "pipeline 200"),
@@ -39,11 +44,11 @@ public final class ChannelSuite implements Suite {
           new Row("Select over 8 unbuffered, ns an item", "select 8 0", "Jox Go"),
           new Row("Select over 2 of 128, ns an item", "select 2 128", "Jox Go"),
           new Row("Select over 8 of 128, ns an item", "select 8 128", "Jox Go"),
-          new Row("Skynet, ns a goroutine", "skynet"),
-          new Row("Parked on a channel, bytes", "parked"));
-
-  private static final List<Row> OTHERS =
-      List.of(
+          new Row("Select over 64 unbuffered, ns an item", "select 64 0", "Jox Go"),
+          new Row("Select over 512 of 128, ns an item", "select 512 128", "Jox Go"),
+          new Row("Skynet of a million, ns a goroutine", "skynet 1000000"),
+          new Row("Skynet of ten million, ns a goroutine", "skynet 10000000"),
+          new Row("Parked on a channel, bytes", "parked"),
           new Row("Ping-pong with a timeout, ns a round trip", "timed-ping-pong", "JDK Go"),
           new Row("Channel of 0, ns an item", "flow 1 1 0"),
           new Row("Channel of 1, ns an item", "flow 1 1 1"),
@@ -55,6 +60,7 @@ public final class ChannelSuite implements Suite {
           new Row("8 to 8 through 128, ns an item", "flow 8 8 128"),
           new Row("8 to 8 unbuffered, ns an item", "flow 8 8 0"),
           new Row("64 to 64 through 16, ns an item", "flow 64 64 16"),
+          new Row("512 to 512 through 16, ns an item", "flow 512 512 16"),
           new Row("Platform threads, ping-pong, ns a round trip", "platform-ping-pong", "JDK Jox"),
           new Row(
               "Platform threads, channel of 128, ns an item", "platform-flow 1 1 128", "JDK Jox"),
@@ -62,28 +68,42 @@ public final class ChannelSuite implements Suite {
               "Platform threads, 8 to 8 through 128, ns an item",
               "platform-flow 8 8 128",
               "JDK Jox"),
-          new Row("A million timers set and stopped, ns each", "timers-stop", "JDK Go"),
-          new Row("A million timers that start a goroutine, ns each", "timers-fire", "JDK Go"),
-          new Row("Tree of 100,000 contexts made and cancelled, ns each", "contexts 0", "Go"),
-          new Row("The same tree with a timeout on every context, ns each", "contexts 1", "Go"));
+          new Row("1,000 timers set and stopped, ns each", "timers-stop 1000", "JDK Go"),
+          new Row("A million timers set and stopped, ns each", "timers-stop 1000000", "JDK Go"),
+          new Row(
+              "A million timers that start a goroutine, ns each", "timers-fire 1000000", "JDK Go"),
+          new Row(
+              "Tree of 100,000 contexts made and cancelled, ns each", "contexts 100000 0", "Go"),
+          new Row("Tree of 100,000 contexts with timeouts, ns each", "contexts 100000 1", "Go"),
+          new Row("Tree of a million contexts with timeouts, ns each", "contexts 1000000 1", "Go"));
 
   @Override
   public void run(Report report) throws Exception {
-    for (Row row : Stream.concat(HEADLINES.stream(), OTHERS.stream()).toList()) {
-      compare(report, row.title(), row, row.inLibraryMode("Heddle"));
-    }
     String emptyAgent = EmptyAgent.flag();
-    for (Row row : HEADLINES) {
+    for (Row row : HAND_OFFS) {
+      // Each process prints a median of its own, but the JDK's hand-offs vary from one to the next.
+      compare(report, row.title(), row, 7, row.inLibraryMode("Heddle"));
       compare(
           report,
           "Agent: " + row.title(),
           row,
+          7,
           Contender.agent("Heddle", Workloads.class, row.argumentsFor("Heddle")),
           row.inLibraryMode("library mode with an empty agent").withFlags(emptyAgent));
     }
+    for (Row row : OTHERS) {
+      Contender heddle = row.inLibraryMode("Heddle");
+      compare(
+          report,
+          row.title(),
+          row,
+          row.workload().equals("skynet 1000000") ? 3 : 1,
+          heddle,
+          heddle.withAgent());
+    }
   }
 
-  private static void compare(Report report, String title, Row row, Contender... ours)
+  private static void compare(Report report, String title, Row row, int rounds, Contender... ours)
       throws Exception {
     if (!report.wants(title)) {
       return;
@@ -97,8 +117,6 @@ public final class ChannelSuite implements Suite {
               : Contender.jdk(peer, Workloads.class, row.argumentsFor(peer))
                   .withFlags(TOUCHED_HEAP));
     }
-    // Each process prints a median of its own, but the JDK's hand-offs vary from one to the next.
-    int rounds = row.workload().equals("ping-pong") || row.workload().startsWith("ring") ? 7 : 1;
     report.compare(title, rounds, contenders.toArray(Contender[]::new));
   }
 }

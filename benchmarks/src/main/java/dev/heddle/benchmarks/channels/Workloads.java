@@ -21,7 +21,11 @@ import java.util.stream.Stream;
 public final class Workloads<C> {
   private static final long WARM_UP_NANOS = 700_000_000;
   private static final long BATCH_NANOS = 80_000_000;
-  private static final int MILLION = 1_000_000;
+  private static final int WARM_UP_OPERATIONS = 3_000_000;
+
+  /** A batch is a multiple of this, so that it divides among the threads. */
+  private static final int GRAIN = 512;
+
   private static final Duration HOUR = Duration.ofHours(1);
 
   private final Kit<C> kit;
@@ -48,27 +52,31 @@ public final class Workloads<C> {
     return switch (name) {
       case "ping-pong" -> 2 * timeBatches(hops -> ring(2, hops, false));
       case "timed-ping-pong" -> 2 * timeBatches(hops -> ring(2, hops, true));
-      case "ring" -> timeBatches(hops -> ring(numbers[0], hops, false));
+      case "ring" -> timeRing(numbers[0]);
       case "pipeline" -> timeBatches(items -> pipeline(numbers[0] * 1000L, items)) / 1000;
       case "flow" -> timeBatches(items -> flow(numbers[0], numbers[1], numbers[2], items));
       case "select" -> timeBatches(items -> select(numbers[0], numbers[1], items));
-      case "skynet" -> timeRuns(this::skynet, MILLION, 3) * MILLION / 1_111_111;
+      case "skynet" -> timeSized(this::skynet, numbers[0]) * 0.9; // Nine in ten are leaves.
       case "parked" -> parkedBytes(200_000);
-      case "timers-stop" -> timeRuns(this::stopTimers, MILLION, 2);
-      case "timers-fire" -> timeRuns(this::fireTimers, MILLION, 2);
-      case "contexts" -> timeRuns(count -> contextTree(count, numbers[0] != 0), 100_000, 30);
+      case "timers-stop" -> timeSized(this::stopTimers, numbers[0]);
+      case "timers-fire" -> timeSized(this::fireTimers, numbers[0]);
+      case "contexts" -> timeSized(count -> contextTree(count, numbers[1] != 0), numbers[0]);
       default -> throw new IllegalArgumentException("no workload named " + name);
     };
   }
 
   /** Warms up while it finds a batch size, and then returns the median cost of five batches. */
   private static double timeBatches(Batch batch) throws Exception {
-    int operations = 64;
+    int operations = GRAIN;
     for (long start = System.nanoTime(); System.nanoTime() - start < WARM_UP_NANOS; ) {
       double fitting = BATCH_NANOS / time(batch, operations);
-      operations = (int) Math.clamp(fitting, 64, operations * 4.0) / 64 * 64;
+      operations = (int) Math.clamp(fitting, GRAIN, operations * 4.0) / GRAIN * GRAIN;
     }
     return timeRuns(batch, operations, 0);
+  }
+
+  private static double timeSized(Batch batch, int size) throws Exception {
+    return timeRuns(batch, size, Math.ceilDiv(WARM_UP_OPERATIONS, size));
   }
 
   private static double timeRuns(Batch batch, int operations, int warmUps) throws Exception {
@@ -113,6 +121,12 @@ public final class Workloads<C> {
 
   private static long sumBelow(long count) {
     return count * (count - 1) / 2;
+  }
+
+  /** A large ring needs enough laps to hide the starting of its members. */
+  private double timeRing(int size) throws Exception {
+    Batch batch = hops -> ring(size, hops, false);
+    return size <= GRAIN ? timeBatches(batch) : timeRuns(batch, 20 * size, 2);
   }
 
   private void ring(int size, int hops, boolean timed) throws InterruptedException {

@@ -56,7 +56,8 @@ public final class ServersSuite implements Suite {
 
   private static void compare(Report report, String workload, Trial trial, Trial.Load load)
       throws IOException, InterruptedException {
-    trial.compare(report, workload, load, trial.heddle("onRequest"), trial.netty(), trial.go());
+    Contender heddle = trial.heddle("onRequest");
+    trial.compare(report, workload, load, heddle, heddle.withAgent(), trial.netty(), trial.go());
   }
 
   private static void idleMemory(Report report, Trial trial, int connections)

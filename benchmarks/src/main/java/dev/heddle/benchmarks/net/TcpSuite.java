@@ -6,6 +6,7 @@ import dev.heddle.benchmarks.Report.Figure;
 import dev.heddle.benchmarks.Suite;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.List;
 
 /** TCP with a goroutine for each connection, beside the JDK, Netty and Go. */
 public final class TcpSuite implements Suite {
@@ -15,8 +16,11 @@ public final class TcpSuite implements Suite {
   @Override
   public void run(Report report) throws IOException, InterruptedException {
     Trial small = Trial.pinned("keep", 0);
-    compare(report, "Small request, 256 connections, pinned", small.warmedFor(8), 256);
-    compare(report, "Small request, 256 connections, unpinned", small.unpinned(), 256);
+    for (Trial trial : List.of(small.warmedFor(8), small.unpinned())) {
+      String workload =
+          "Small request, 256 connections, " + (trial.pinned() ? "" : "un") + "pinned";
+      trial.compare(report, workload, trial.wrk(256), 3, contenders(trial));
+    }
     compare(report, "1 MB request and reply, 8 connections", Trial.pinned("keep", 1 << 20), 8);
     compare(report, "Short connection", Trial.pinned("close", 0).warmedFor(6), 64);
     latency(report, small);
@@ -28,8 +32,9 @@ public final class TcpSuite implements Suite {
   }
 
   private static Contender[] contenders(Trial trial) throws IOException, InterruptedException {
+    Contender heddle = trial.heddle("onConnection");
     return new Contender[] {
-      trial.heddle("onConnection"), trial.jdk(), trial.netty(), trial.go(), trial.heddleOnNio()
+      heddle, heddle.withAgent(), trial.jdk(), trial.netty(), trial.go(), trial.heddleOnNio()
     };
   }
 

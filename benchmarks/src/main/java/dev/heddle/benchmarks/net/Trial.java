@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -105,9 +106,27 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
   /** Adds a row of server CPU for each reply, in microseconds, and if unpinned, one of rates. */
   void compare(Report report, String workload, Load load, Contender... contenders)
       throws IOException, InterruptedException {
+    compare(report, workload, load, 1, contenders);
+  }
+
+  /** Likewise over several processes of each contender, since one differs from the next. */
+  void compare(Report report, String workload, Load load, int processes, Contender... contenders)
+      throws IOException, InterruptedException {
     if (!report.wants(workload)) {
       return;
     }
+    var heats = new ArrayList<List<Entrant>>();
+    for (int heat = 0; heat < processes; heat++) {
+      heats.add(race(load, contenders));
+    }
+    report.cost(workload + ": server CPU, µs each", medians(heats, entrant -> entrant.costs));
+    if (!pinned) {
+      report.rate(workload + ": a second", medians(heats, entrant -> entrant.rates));
+    }
+  }
+
+  private List<Entrant> race(Load load, Contender... contenders)
+      throws IOException, InterruptedException {
     var entrants = new ArrayList<Entrant>();
     try {
       for (Contender contender : contenders) {
@@ -126,15 +145,17 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
         entrant.stop();
       }
     }
-    report.cost(workload + ": server CPU, µs each", medians(entrants, entrant -> entrant.costs));
-    if (!pinned) {
-      report.rate(workload + ": a second", medians(entrants, entrant -> entrant.rates));
-    }
+    return entrants;
   }
 
-  private static List<Figure> medians(List<Entrant> entrants, Function<Entrant, double[]> samples) {
-    return entrants.stream()
-        .map(each -> new Figure(each.name, Report.median(samples.apply(each))))
+  private static List<Figure> medians(List<List<Entrant>> heats, Function<Entrant, double[]> of) {
+    return IntStream.range(0, heats.getFirst().size())
+        .mapToObj(
+            place -> {
+              var samples =
+                  heats.stream().flatMapToDouble(heat -> Arrays.stream(of.apply(heat.get(place))));
+              return new Figure(heats.getFirst().get(place).name, Report.median(samples.toArray()));
+            })
         .toList();
   }
 

@@ -24,6 +24,7 @@ public final class UnchangedServersSuite implements Suite {
         report,
         workload,
         trial.wrk(256),
+        5,
         Contender.agent("Heddle", server, service),
         Contender.jdk("JDK", server, service));
   }

@@ -141,7 +141,9 @@ public enum Syscall {
     var errno = new int[1];
     MemorySegment state = MemorySegment.ofArray(errno);
     long result =
-        (long) Transfers.HANDLE.invokeExact(state, number, (long) descriptor, bytes, count, flags, 0L, 0L);
+        (long)
+            Transfers.HANDLE.invokeExact(
+                state, number, (long) descriptor, bytes, count, flags, 0L, 0L);
     return result < 0 ? -errno[0] : (int) result;
   }
 
@@ -193,7 +195,8 @@ public enum Syscall {
 
     private static MethodHandle find() {
       var type =
-          MethodType.methodType(int.class, int.class, Object.class, int.class, int.class, int.class);
+          MethodType.methodType(
+              int.class, int.class, Object.class, int.class, int.class, int.class);
       try {
         return MethodHandles.lookup().findVirtual(Syscall.class, "transferNow", type);
       } catch (ReflectiveOperationException missing) {

@@ -4,7 +4,6 @@ import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.os.Errno;
 import dev.heddle.internal.os.Syscall;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -81,15 +80,15 @@ public final class JdkDescriptors {
         && !reader.isInterrupted()) {
       return Errno.EAGAIN;
     }
-    int result =
-        Syscall.RECVFROM.transfer(descriptor, bytes, offset, length, 0);
+    int result = Syscall.RECVFROM.transfer(descriptor, bytes, offset, length, 0);
     registration.drained = result > 0 && result < length;
     return result == Errno.EAGAIN || result == Errno.ECONNRESET ? result : Errno.check(result);
   }
 
   /** Writes to a registered stream straight from the heap. Returns a count, or {@code EAGAIN}. */
   public static int send(int descriptor, byte[] bytes, int offset, int length) throws IOException {
-    int result = Syscall.SENDTO.transfer(descriptor, bytes, offset, length, EpollSocket.MSG_NOSIGNAL);
+    int result =
+        Syscall.SENDTO.transfer(descriptor, bytes, offset, length, EpollSocket.MSG_NOSIGNAL);
     return result == Errno.EAGAIN ? result : Errno.check(result);
   }
 

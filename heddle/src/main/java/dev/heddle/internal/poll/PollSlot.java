@@ -1,9 +1,9 @@
 package dev.heddle.internal.poll;
 
 import dev.heddle.internal.jdk.Handles;
+import dev.heddle.internal.jdk.Unparker;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import dev.heddle.internal.jdk.Unparker;
 import org.jspecify.annotations.Nullable;
 
 /**
