@@ -255,24 +255,24 @@ abstract class ConnReader extends Endpoint implements Conn {
       }
       try {
         if (resuming) {
-          lane.finish();
+          socket.endWatch();
+        } else if (callback == null) {
+          socket.forgetDrained();
         }
         socket.checkOpen();
         endView();
-        if (callback == null) {
-          socket.forgetDrained();
-        }
         int count = fill(0);
         progressed = false;
         if (count != 0) {
           return count > 0 ? Input.NEW : Input.ENDED;
         }
-        watching = callback != null && socket.watch(callback);
-        if (watching) {
-          return Input.WATCHING;
+        if (callback != null) {
+          watching = socket.watch(callback);
+          if (!watching) {
+            socket.endWatch();
+          }
         }
-        lane.finish();
-        return Input.NONE;
+        return watching ? Input.WATCHING : Input.NONE;
       } finally {
         if (!watching) {
           lane.held = false;

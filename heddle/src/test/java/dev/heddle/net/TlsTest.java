@@ -16,8 +16,11 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.Random;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import javax.net.ssl.ExtendedSSLSession;
 import javax.net.ssl.SNIHostName;
@@ -177,6 +180,30 @@ final class TlsTest extends NetFixture {
     assertEchoes(older);
     older.startHandshake();
     assertThat(closes.take().orElseThrow()).hasMessageContaining("renegotiate");
+  }
+
+  /** A key update is a short read that yields nothing, and the byte arrives as it is handled. */
+  @Test
+  void inputRightBehindARecordWithNoDataWakesTheHandler() throws Exception {
+    SSLSocket client = jdkClient(echo(_ -> {}), "TLSv1.3");
+    client.setSoTimeout(20_000);
+    var gaps = new Random(7);
+    var talk =
+        new FutureTask<Void>(
+            () -> {
+              for (int round = 0; round < 2_000; round++) {
+                client.startHandshake();
+                LockSupport.parkNanos(gaps.nextInt(200_000));
+                client.getOutputStream().write(round);
+                assertThat(client.getInputStream().read()).isEqualTo(round & 0xff);
+              }
+              return null;
+            });
+    Thread.ofPlatform().start(talk);
+    while (!talk.isDone()) {
+      Thread.yield(); // Keeps a worker polling while another runs the handler.
+    }
+    talk.get();
   }
 
   @Test

@@ -105,7 +105,7 @@ public abstract class PollDescriptor {
   /**
    * Leaves {@code callback} to be run, on a carrier, when there may be input or the descriptor is
    * closed. The caller holds the reading lane and passes it on to whatever the callback starts.
-   * Returns false, keeping the lane, if there is no need to wait. Either way {@link Lane#finish}
+   * Returns false, keeping the lane, if there is no need to wait. Either way {@link #endWatch}
    * comes next.
    */
   public final boolean watch(Runnable callback) throws IOException {
@@ -115,6 +115,12 @@ public abstract class PollDescriptor {
     }
     arm(reading);
     return reading.commit(callback);
+  }
+
+  /** Ends a {@link #watch}. That may consume a signal, so the next read asks the kernel. */
+  public final void endWatch() {
+    reading.finish();
+    beforeWait(reading);
   }
 
   /**
