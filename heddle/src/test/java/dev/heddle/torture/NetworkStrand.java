@@ -13,7 +13,6 @@ import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -21,7 +20,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.zip.CRC32;
-import javax.net.SocketFactory;
+import javax.net.ssl.SSLSocketFactory;
 
 /** Connections that come and go on a server which echoes frames, each a length and its bytes. */
 record NetworkStrand(boolean tls) implements Strand {
@@ -57,10 +56,9 @@ record NetworkStrand(boolean tls) implements Strand {
 
   private void visit(int port, SplittableRandom random) throws Exception {
     if (random.nextInt(3) == 0) {
-      SocketFactory factory =
-          tls ? Certificates.TRUSTING.getSocketFactory() : SocketFactory.getDefault();
-      try (Socket socket = factory.createSocket(InetAddress.getLoopbackAddress(), port)) {
-        socket.setTcpNoDelay(true);
+      SSLSocketFactory factory = Certificates.TRUSTING.getSocketFactory();
+      try (Socket plain = new SplittingSocket(port, random.nextLong());
+          Socket socket = tls ? factory.createSocket(plain, "127.0.0.1", port, true) : plain) {
         exchange(socket.getInputStream(), socket.getOutputStream(), random);
       }
       return;
