@@ -71,6 +71,11 @@ abstract class ConnReader extends Endpoint implements Conn {
     return Math.max(input.size(), 0);
   }
 
+  /** Whether input has come that nobody has consumed, even if it cannot be decrypted yet. */
+  final boolean holdsInput() {
+    return buffered() > 0 || (tls != null && tls.isInRecord());
+  }
+
   @Override
   public final int read(ByteBuffer target) throws IOException {
     if (target.isReadOnly()) {

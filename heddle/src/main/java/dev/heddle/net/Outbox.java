@@ -38,6 +38,7 @@ final class Outbox {
   private State state = State.IDLE;
   private @Nullable ByteQueue waiting;
   private int queued;
+  private boolean needsAnotherPass;
   private @Nullable Thread lingerer;
 
   /** Guarded by the writing lane. */
@@ -90,6 +91,8 @@ final class Outbox {
     if (state == State.IDLE) {
       state = State.PAUSED;
       resume();
+    } else if (state == State.FLUSHING) {
+      needsAnotherPass = true; // The flusher may have sent its last, and be about to retire.
     }
   }
 
@@ -123,9 +126,10 @@ final class Outbox {
   }
 
   private synchronized boolean retire(boolean late) {
-    if (late ? conn.socket.writing.isExpired() : queued == 0) {
+    if (late ? conn.socket.writing.isExpired() : queued == 0 && !needsAnotherPass) {
       state = late ? State.PAUSED : State.IDLE;
     }
+    needsAnotherPass = false;
     return state != State.FLUSHING;
   }
 

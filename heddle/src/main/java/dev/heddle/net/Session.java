@@ -92,14 +92,14 @@ final class Session implements Runnable {
     int calls = 0;
     for (; resuming || conn.isOpen(); resuming = false) {
       if (!due) {
-        boolean leaving = server.isDraining() && conn.buffered() == 0;
+        boolean leaving = server.isDraining() && !conn.holdsInput();
         // Resuming consumes the slot's signal, which may be a nudge that the line above has missed.
         switch (conn.pollInput(resuming, leaving || resuming ? null : this)) {
           case WATCHING -> {
             return true;
           }
           case NONE -> {
-            if (leaving) {
+            if (leaving && !conn.holdsInput()) {
               return false;
             }
             continue;
@@ -195,7 +195,7 @@ final class Session implements Runnable {
       if (running != null) {
         running.interrupt();
       }
-      return running != null || lingerer != null || conn.buffered() > 0;
+      return running != null || lingerer != null || conn.holdsInput();
     }
   }
 

@@ -27,7 +27,11 @@ final class Tls {
   private final ByteQueue decrypted = new ByteQueue();
   private boolean endedCleanly;
   private @Nullable SSLException broken;
-  private int unanswered;
+
+  /**
+   * Key updates since output last moved. Raised by the reading lane's holder, reset by either's.
+   */
+  private volatile int unanswered;
 
   /** Whether the peer has sent data or its end. Written by the reading lane's holder. */
   private volatile boolean heardFromPeer;
@@ -109,6 +113,11 @@ final class Tls {
         && broken == null;
   }
 
+  /** Whether part of a record has come. Outside the reading lane it is a hint. */
+  boolean isInRecord() {
+    return received.size() > 0;
+  }
+
   /** Whether this is a client to which the server may have sent session tickets that are unread. */
   boolean expectsTickets() {
     return established && !heardFromPeer && engine.getUseClientMode();
@@ -166,7 +175,9 @@ final class Tls {
 
   /** Answers a key update or a close, if that needs no waiting. */
   private void answer() throws SSLException {
-    if (++unanswered > MOST_UNANSWERED) {
+    int count = unanswered + 1;
+    unanswered = count;
+    if (count > MOST_UNANSWERED) {
       throw new SSLException(peer() + " keeps sending key updates and reads no answer");
     }
     if (socket.writing.tryLock()) {
@@ -218,6 +229,9 @@ final class Tls {
   /** Encrypts and sends. Returns whether the kernel has all this and all that came before. */
   boolean write(ByteBuffer source) throws IOException {
     while (flush()) {
+      if (unanswered != 0) {
+        unanswered = 0;
+      }
       if (!source.hasRemaining()) {
         return true;
       }

@@ -24,6 +24,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
@@ -263,12 +264,13 @@ final class ConnTest extends NetFixture {
 
   @Test
   @EnabledOnOs(OS.LINUX)
-  void sendsAFileThatTheKernelCanOnlyRead() throws Exception {
+  void aFileWhoseStatedSizeIsWrongIsSentWhole() throws Exception {
     Pair pair = pair();
-    Path file = Path.of("/proc/self/cmdline");
-    byte[] content = Files.readAllBytes(file);
-    assertThat(pair.near().sendFile(file)).isEqualTo(content.length);
-    assertSame(pair.far().readExactly(content.length), content);
+    for (String name : List.of("/proc/self/cmdline", "/sys/devices/system/cpu/possible")) {
+      byte[] content = Files.readAllBytes(Path.of(name));
+      assertThat(pair.near().sendFile(Path.of(name))).isEqualTo(content.length);
+      assertSame(pair.far().readExactly(content.length), content);
+    }
   }
 
   @Test

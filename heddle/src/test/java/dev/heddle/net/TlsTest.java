@@ -6,7 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.heddle.testing.Certificates;
 import dev.heddle.testing.Jvm;
 import dev.heddle.testing.Programs;
+import java.io.ByteArrayOutputStream;
+import java.io.FilterOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
@@ -20,6 +23,7 @@ import java.util.Random;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import javax.net.ssl.ExtendedSSLSession;
@@ -204,6 +208,45 @@ final class TlsTest extends NetFixture {
       Thread.yield(); // Keeps a worker polling while another runs the handler.
     }
     talk.get();
+  }
+
+  @Test
+  void shutdownWaitsForARequestWhoseRecordHasPartlyCome() throws Exception {
+    Server server =
+        start(
+            Server.builder()
+                .tls(Certificates.KEYED)
+                .onRequest(conn -> conn.write(conn.readExactly(1))),
+            listen());
+    var holdBack = new AtomicBoolean();
+    var held = new ByteArrayOutputStream();
+    Socket plain =
+        new Socket(InetAddress.getLoopbackAddress(), server.port()) {
+          @Override
+          public OutputStream getOutputStream() throws IOException {
+            return new FilterOutputStream(super.getOutputStream()) {
+              @Override
+              public void write(byte[] bytes, int offset, int length) throws IOException {
+                int now = holdBack.get() ? 3 : length;
+                out.write(bytes, offset, now);
+                held.write(bytes, offset + now, length - now);
+              }
+            };
+          }
+        };
+    plain.setTcpNoDelay(true);
+    Socket client =
+        own(Certificates.TRUSTING.getSocketFactory().createSocket(plain, "localhost", 0, true));
+    client.getOutputStream().write(1);
+    assertThat(client.getInputStream().read()).isEqualTo(1);
+    holdBack.set(true);
+    client.getOutputStream().write(2);
+    holdBack.set(false);
+    Thread stopping = go(() -> assertThat(server.shutdown(Duration.ofSeconds(30))).isTrue());
+    assertThat(stopping.join(Duration.ofMillis(200))).isFalse();
+    plain.getOutputStream().write(held.toByteArray());
+    assertThat(client.getInputStream().read()).isEqualTo(2);
+    client.close();
   }
 
   @Test

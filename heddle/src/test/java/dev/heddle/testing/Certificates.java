@@ -59,6 +59,9 @@ public final class Certificates {
       SSLContext context = SSLContext.getInstance("TLS");
       context.init(
           keyed ? keys.getKeyManagers() : new KeyManager[0], trust.getTrustManagers(), null);
+      // The JDK's 20,480 sessions would look like a leak to a test that watches the heap.
+      context.getClientSessionContext().setSessionCacheSize(64);
+      context.getServerSessionContext().setSessionCacheSize(64);
       return context;
     } catch (GeneralSecurityException failure) {
       throw new AssertionError(failure);

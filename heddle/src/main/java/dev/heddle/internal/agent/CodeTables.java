@@ -69,6 +69,9 @@ final class CodeTables {
       splice.written = position;
       return false;
     }
+    if (splice.read != file.afterAttribute(attribute)) {
+      throw new IllegalArgumentException("a table's length does not match its entries");
+    }
     splice.endAttribute(position);
     return true;
   }

@@ -192,10 +192,13 @@ final class NioSocket extends Socket {
       public long send(long position, long count) throws IOException {
         long sent = file.transferTo(position, count, stream());
         written += sent;
-        if (sent > 0 || position < file.size()) {
+        if (sent > 0) {
           return sent;
+        } else if (file.read(ByteBuffer.allocate(1), position) < 0) {
+          return -1;
         }
-        return file.size() == 0 ? MUST_COPY : -1; // The files of /proc state a size of 0.
+        // The JDK stops at the stated size, which is 0 in /proc and too large in /sys.
+        return position < file.size() ? 0 : MUST_COPY;
       }
 
       @Override
