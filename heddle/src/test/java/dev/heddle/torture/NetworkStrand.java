@@ -16,7 +16,10 @@ import java.io.OutputStream;
 import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.SplittableRandom;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.zip.CRC32;
@@ -28,10 +31,15 @@ record NetworkStrand(boolean tls) implements Strand {
   public void round(SplittableRandom random) throws Exception {
     var opened = new AtomicInteger();
     var closed = new AtomicInteger();
+    var causes = new ConcurrentLinkedQueue<Throwable>();
     Server.Builder builder =
         Server.builder()
             .onOpen(_ -> opened.incrementAndGet())
-            .onClose((_, _) -> closed.incrementAndGet());
+            .onClose(
+                (_, cause) -> {
+                  closed.incrementAndGet();
+                  Optional.ofNullable(cause).ifPresent(causes::add);
+                });
     if (random.nextBoolean()) {
       builder.onRequest(NetworkStrand::echoFrame);
     } else {
@@ -44,6 +52,9 @@ record NetworkStrand(boolean tls) implements Strand {
       together(tls ? 3 : 8, random, own -> visit(server.port(), own));
       server.shutdown(Duration.ofMillis(random.nextInt(20)));
       server.await();
+    } catch (ExecutionException clientsView) {
+      causes.forEach(clientsView::addSuppressed);
+      throw clientsView;
     }
     assertThat(closed).hasValue(opened.get());
     Thread.sleep(10); // Leaves the kernel time to free the ports.

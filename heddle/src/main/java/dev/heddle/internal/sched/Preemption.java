@@ -1,6 +1,5 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.jdk.StackRoom;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -72,7 +71,6 @@ public final class Preemption {
   public static void reached(@Nullable BooleanSupplier isSafe) {
     Worker worker = Worker.carrier();
     if (worker != null && worker.slice.isRequested() && Thread.currentThread() != worker) {
-      StackRoom.require();
       worker.slice.yieldIfRequested(isSafe);
     }
   }

@@ -50,6 +50,7 @@ final class Slice extends Padded {
 
   // The worker's own.
   private boolean preempted;
+  private boolean asking;
   private long longStartedAt;
   private long expiredTurnAt;
   private long credit;
@@ -106,6 +107,10 @@ final class Slice extends Padded {
 
   /** Runs in the goroutine, at a check. A pinned one fails to yield, and is asked again later. */
   void yieldIfRequested(@Nullable BooleanSupplier isSafe) {
+    if (asking) {
+      return;
+    }
+    StackRoom.require();
     long progress = worker.progress;
     if (withdrawRequest() == progress && (isSafe == null || ask(isSafe))) {
       Observation.report(
@@ -121,12 +126,14 @@ final class Slice extends Padded {
     }
   }
 
-  /** Pinned, because the code that answers may itself hold checks. */
-  private static boolean ask(BooleanSupplier question) {
+  /** The code that answers may itself hold checks, which must neither yield nor ask again. */
+  private boolean ask(BooleanSupplier question) {
     JdkThreads.pin();
+    asking = true;
     try {
       return question.getAsBoolean();
     } finally {
+      asking = false;
       JdkThreads.unpin();
     }
   }
