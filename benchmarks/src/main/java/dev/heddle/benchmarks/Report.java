@@ -19,6 +19,13 @@ public final class Report {
   /** One contender's result. NaN stands for a peer that is missing. */
   public record Figure(String contender, double value) {}
 
+  /** A way to take one figure from a contender. */
+  @FunctionalInterface
+  public interface Meter {
+    /** Runs the contender once. */
+    double measure(Contender contender) throws IOException, InterruptedException;
+  }
+
   Report(String suite, String filter) {
     this.filter = filter;
     System.out.printf(
@@ -36,13 +43,19 @@ public final class Report {
    */
   public List<Figure> compare(String workload, int rounds, Contender... contenders)
       throws IOException, InterruptedException {
+    return compare(workload, rounds, Contender::measure, contenders);
+  }
+
+  /** Likewise, with each figure taken by {@code meter}. */
+  public List<Figure> compare(String workload, int rounds, Meter meter, Contender... contenders)
+      throws IOException, InterruptedException {
     if (!wants(workload)) {
       return List.of();
     }
     var samples = new double[contenders.length][rounds];
     for (int round = 0; round < rounds; round++) {
       for (int index = 0; index < contenders.length; index++) {
-        samples[index][round] = contenders[index].measure();
+        samples[index][round] = meter.measure(contenders[index]);
       }
     }
     var figures = new ArrayList<Figure>();

@@ -31,16 +31,7 @@ public final class ServiceSuite implements Suite {
     }
     Contender heddle = service("Heddle", Contender.AGENT);
     Contender jdk = service("JDK");
-    var millis = new double[2][STARTS];
-    for (int round = 0; round < STARTS; round++) {
-      millis[0][round] = startMillis(heddle);
-      millis[1][round] = startMillis(jdk);
-    }
-    report.cost(
-        "Start-up, ms",
-        List.of(
-            new Figure("Heddle", Report.median(millis[0])),
-            new Figure("JDK", Report.median(millis[1]))));
+    report.compare("Start-up, ms", STARTS, ServiceSuite::startMillis, heddle, jdk);
     List<Outcome> both = List.of(measure(heddle), measure(jdk));
     report.rate("Queries and JSON alone, a second", figures(both, Outcome::throughput));
     report.rate("Mixed: quick replies a second", figures(both, each -> each.mixed.quickRate()));

@@ -1,6 +1,6 @@
 package dev.heddle.internal.agent;
 
-import java.util.function.IntUnaryOperator;
+import java.lang.classfile.attribute.StackMapFrameInfo.VerificationTypeInfo;
 
 /**
  * Copies the tables that follow a method's instructions, with each offset moved to where its
@@ -15,18 +15,14 @@ final class CodeTables {
   private static final int SAME = 251;
   private static final int FULL = 255;
 
-  // Kinds of type in a frame that have an operand.
-  private static final int OBJECT = 7;
-  private static final int UNINITIALISED = 8;
-
   private final ClassBytes file;
   private final Splice splice;
-  private final IntUnaryOperator moved;
+  private final MethodChecks checks;
 
-  CodeTables(ClassBytes file, Splice splice, IntUnaryOperator moved) {
+  CodeTables(ClassBytes file, Splice splice, MethodChecks checks) {
     this.file = file;
     this.splice = splice;
-    this.moved = moved;
+    this.checks = checks;
   }
 
   void copy() {
@@ -61,7 +57,7 @@ final class CodeTables {
         int from = splice.take16();
         int length = splice.take16();
         splice.put16(movedStart(from));
-        splice.put16(moved.applyAsInt(from + length) - movedStart(from));
+        splice.put16(checks.moved(from + length) - movedStart(from));
         splice.copy(6);
       }
     } else {
@@ -78,11 +74,11 @@ final class CodeTables {
 
   /** The first line and the parameters also cover what is put before the first instruction. */
   private int movedStart(int offset) {
-    return offset == 0 ? 0 : moved.applyAsInt(offset);
+    return offset == 0 ? 0 : checks.moved(offset);
   }
 
   private void copyOffset() {
-    splice.put16(moved.applyAsInt(splice.take16()));
+    splice.put16(checks.moved(splice.take16()));
   }
 
   private void copyFrames() {
@@ -92,7 +88,7 @@ final class CodeTables {
       int kind = splice.take8();
       boolean isShort = kind < SHORT_WITH_ONE_ON_STACK + SHORT_DISTANCES;
       offset += 1 + (isShort ? kind % SHORT_DISTANCES : splice.take16());
-      int distance = moved.applyAsInt(offset) - newOffset - 1;
+      int distance = checks.moved(offset) - newOffset - 1;
       newOffset += 1 + distance;
       int longKind = !isShort ? kind : kind < SHORT_WITH_ONE_ON_STACK ? SAME : ONE_ON_STACK;
       if (isShort && distance < SHORT_DISTANCES) {
@@ -113,9 +109,9 @@ final class CodeTables {
   private void copyTypes(int count) {
     for (int left = count; left > 0; left--) {
       int kind = splice.copy8();
-      if (kind == OBJECT) {
+      if (kind == VerificationTypeInfo.ITEM_OBJECT) {
         splice.copy(2);
-      } else if (kind == UNINITIALISED) {
+      } else if (kind == VerificationTypeInfo.ITEM_UNINITIALIZED) {
         copyOffset();
       }
     }

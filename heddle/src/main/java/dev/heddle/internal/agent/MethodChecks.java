@@ -2,13 +2,12 @@ package dev.heddle.internal.agent;
 
 import java.lang.classfile.Opcode;
 import java.util.Arrays;
-import java.util.function.IntUnaryOperator;
 
 /**
  * The checks of one method. A check is a constant and a call. A jump to a back edge lands on that
  * edge's check, and a jump to the first instruction lands after the entry check.
  */
-final class MethodChecks implements IntUnaryOperator {
+final class MethodChecks {
   /** What a check can add to the class: eight bytes, and two to the next stack map frame. */
   static final int MOST_GROWTH = 10;
 
@@ -47,13 +46,12 @@ final class MethodChecks implements IntUnaryOperator {
 
   /** Whether every jump stays within 16 bits, and a method that could be compiled still can. */
   boolean fit() {
-    return applyAsInt(code.length)
+    return moved(code.length)
         <= (code.length <= LONGEST_COMPILED ? LONGEST_COMPILED : Short.MAX_VALUE);
   }
 
   /** Where a jump to {@code offset} lands once the checks are in. */
-  @Override
-  public int applyAsInt(int offset) {
+  int moved(int offset) {
     int found = Arrays.binarySearch(edges, offset);
     return offset + width * ((found < 0 ? -found - 1 : found) + (atEntry ? 1 : 0));
   }
@@ -66,7 +64,7 @@ final class MethodChecks implements IntUnaryOperator {
     splice.put16(splice.take16() + 1); // The site's number goes on the stack.
     splice.copyUpTo(code.start);
     int start = splice.written;
-    splice.set(start - 4, 4, applyAsInt(code.length));
+    splice.set(start - 4, 4, moved(code.length));
     if (atEntry) {
       writeCheck(splice, Sites.of(className, method, Sites.Kind.ENTRY), callee);
     }
@@ -103,7 +101,7 @@ final class MethodChecks implements IntUnaryOperator {
       splice.set(
           position + code.jump(offset, index) - offset,
           code.jumpsShort(offset) ? 2 : 4,
-          applyAsInt(code.target(offset, index)) - newOffset);
+          moved(code.target(offset, index)) - newOffset);
     }
   }
 }

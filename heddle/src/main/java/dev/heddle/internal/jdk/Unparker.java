@@ -18,9 +18,7 @@ public final class Unparker {
   /** Loads and links what {@link #unpark} needs, which must not fail half way through a wake-up. */
   public static void prepare() {
     if (JdkThreads.ACCESSIBLE) {
-      Thread unscheduled = JdkThreads.virtualBuilder(dropped -> {}).unstarted(() -> {});
-      Direct.resume(unscheduled);
-      Direct.submit(unscheduled);
+      Direct.resume(null); // Has the class initialiser run, once.
     }
   }
 
@@ -40,6 +38,12 @@ public final class Unparker {
     static final MethodHandle SUBMIT =
         Internals.method(VIRTUAL, "submitRunContinuation", methodType(void.class))
             .asType(methodType(void.class, Thread.class));
+
+    static {
+      Thread unscheduled = JdkThreads.virtualBuilder(dropped -> {}).unstarted(() -> {});
+      resume(unscheduled);
+      submit(unscheduled);
+    }
 
     static boolean resume(@Nullable Thread thread) {
       if (!VIRTUAL.isInstance(thread)) {

@@ -119,7 +119,7 @@ class OddClassesUnderAgent {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {7_990, 32_758, 65_520})
+  @ValueSource(ints = {7_990, 32_758, 32_760, 65_520})
   void aMethodAtALimitOfSizeStillRuns(int padding) throws Exception {
     byte[] bytes =
         classWith(
