@@ -111,7 +111,11 @@ public enum Syscall {
    * a handle of its own so that its integers need no segments.
    */
   public int transfer(int descriptor, ByteBuffer buffer, int count, int flags) {
-    return transferOutOfLine(descriptor, buffer, 0, count, flags);
+    // A buffer that only wraps an array for this call stays here, and so need not be allocated.
+    return buffer.hasArray()
+        ? transfer(
+            descriptor, buffer.array(), buffer.arrayOffset() + buffer.position(), count, flags)
+        : transferOutOfLine(descriptor, buffer, 0, count, flags);
   }
 
   /** Likewise, for part of an array. */
@@ -138,13 +142,15 @@ public enum Syscall {
 
   private int transferNow(int descriptor, MemorySegment bytes, long count, long flags)
       throws Throwable {
-    var errno = new int[1];
-    MemorySegment state = MemorySegment.ofArray(errno);
+    CallingThread.Place place = CallingThread.borrow();
+    MemorySegment state = MemorySegment.ofArray(place.errno);
     long result =
         (long)
             Transfers.HANDLE.invokeExact(
                 state, number, (long) descriptor, bytes, count, flags, 0L, 0L);
-    return result < 0 ? -errno[0] : (int) result;
+    int outcome = result < 0 ? -place.errno[0] : (int) result;
+    place.giveBack();
+    return outcome;
   }
 
   /**

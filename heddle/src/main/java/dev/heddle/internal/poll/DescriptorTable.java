@@ -14,6 +14,9 @@ final class DescriptorTable {
   interface Entry {
     /** Takes the flags of one epoll event, on the polling thread. */
     void onEvent(int flags);
+
+    /** Precedes {@link #onEvent}, with {@link PollSlot#prefetch} on each slot. */
+    int prefetch();
   }
 
   private static final VarHandle ENTRY = MethodHandles.arrayElementVarHandle(Entry[].class);

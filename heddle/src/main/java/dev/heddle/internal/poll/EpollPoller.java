@@ -12,8 +12,12 @@ final class EpollPoller extends SocketPoller {
 
   final Epoll epoll = new Epoll();
 
-  /** The number of events collected and not dispatched. Written by the polling thread. */
+  // How many events the last poll gave, and how many have been passed on. The polling thread's.
   private int collected;
+  private int signalled;
+
+  @SuppressWarnings("UnusedVariable") // Keeps the reads that make it from being compiled away.
+  private int prefetched;
 
   EpollPoller(ObjLongConsumer<Timer> timers) throws IOException {
     super(timers);
@@ -32,21 +36,37 @@ final class EpollPoller extends SocketPoller {
 
   @Override
   boolean collect(long timeoutNanos) {
+    if (signalled < collected) {
+      return true; // A wake-up threw, and the kernel will not report the events behind it again.
+    }
     int count = epoll.await(timeoutNanos);
-    collected = count;
-    return count > 1 || (count == 1 && DescriptorTable.get(epoll.descriptor(0)) != null);
+    boolean found = count > 1 || (count == 1 && DescriptorTable.get(epoll.descriptor(0)) != null);
+    signalled = 0;
+    collected = found ? count : 0;
+    return found;
   }
 
   @Override
   void signalCollected() {
-    int count = collected;
-    collected = 0;
-    for (int index = 0; index < count; index++) {
+    if (collected - signalled > 1) {
+      prefetch();
+    }
+    while (signalled < collected) {
+      int index = signalled++;
       DescriptorTable.Entry entry = DescriptorTable.get(epoll.descriptor(index));
       if (entry != null) {
         entry.onEvent(epoll.flags(index));
       }
     }
+  }
+
+  private void prefetch() {
+    int sum = 0;
+    for (int index = signalled; index < collected; index++) {
+      DescriptorTable.Entry entry = DescriptorTable.get(epoll.descriptor(index));
+      sum += entry == null ? 0 : entry.prefetch();
+    }
+    prefetched = sum;
   }
 
   @Override

@@ -329,6 +329,11 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   }
 
   @Override
+  public int prefetch() {
+    return reading.prefetch() + writing.prefetch();
+  }
+
+  @Override
   public void onEvent(int flags) {
     if ((flags & UNUSUAL) != 0) {
       unusual = true;

@@ -176,6 +176,11 @@ public final class JdkDescriptors {
     }
 
     @Override
+    public int prefetch() {
+      return reading.prefetch() + writing.prefetch();
+    }
+
+    @Override
     public void onEvent(int flags) {
       if ((flags & EpollSocket.UNUSUAL) != 0) {
         sawMoreThanData = true;

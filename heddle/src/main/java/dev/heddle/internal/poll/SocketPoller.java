@@ -60,6 +60,7 @@ public abstract class SocketPoller extends Poller {
   private void rehearse() {
     Unparker.prepare();
     var slot = new PollSlot();
+    slot.prefetch();
     slot.prepare();
     slot.commit(() -> {});
     signal(slot, true, slot, true);

@@ -1,10 +1,11 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.os.CallingThread;
 import org.jspecify.annotations.Nullable;
 
 /** A daemon thread of Heddle's own, which inherits nothing from whoever happened to start it. */
-public class RuntimeThread extends Thread {
+public class RuntimeThread extends CallingThread {
   /** Apart from any group that the program may interrupt. */
   private static final ThreadGroup GROUP = new ThreadGroup(rootGroup(), "heddle");
 
@@ -16,7 +17,7 @@ public class RuntimeThread extends Thread {
   }
 
   RuntimeThread(@Nullable SchedulerCore served, String name, @Nullable Runnable body) {
-    super(GROUP, body, name, 0, false);
+    super(GROUP, body, name);
     this.served = served;
     setDaemon(true);
     setPriority(NORM_PRIORITY);
