@@ -6,6 +6,7 @@ import dev.heddle.internal.sched.Preemption.Straggler;
 import dev.heddle.internal.sched.RuntimeThread;
 import dev.heddle.internal.sched.Warnings;
 import java.lang.instrument.Instrumentation;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -30,6 +31,15 @@ final class Escalator implements Preemption.Checks, Runnable {
   /** Code that has just been armed runs interpreted for a moment, and is slow to reach a check. */
   private static final int PATIENT_SAMPLES = 2;
 
+  /**
+   * How much a run must compute before each sample. One that merely waits for a core looks just as
+   * stuck, and every step taken for it would slow code that does no harm.
+   */
+  private static final long COMPUTING_NANOS = 500_000;
+
+  /** How many looks in a row may find less, before sysmon has to report the run again. */
+  private static final int IDLE_LOOKS = 64;
+
   private static final StackTraceElement[] NO_SAMPLE = {};
 
   private final Instrumentation instrumentation;
@@ -44,9 +54,30 @@ final class Escalator implements Preemption.Checks, Runnable {
     final Straggler straggler;
     StackTraceElement[] lastSample = NO_SAMPLE;
     int fruitless;
+    private int idleLooks;
+    private long sampledAtCpuTime;
 
     Followed(Straggler straggler) {
       this.straggler = straggler;
+      sampledAtCpuTime = cpuTime();
+    }
+
+    /** Whether it has computed enough since this was last true. */
+    boolean hasComputed() {
+      long used = cpuTime();
+      boolean enough = used < 0 || used - sampledAtCpuTime >= COMPUTING_NANOS;
+      sampledAtCpuTime = enough ? used : sampledAtCpuTime;
+      idleLooks = enough ? 0 : idleLooks + 1;
+      return enough;
+    }
+
+    boolean isOver() {
+      return straggler.task() == null || fruitless == FRUITLESS_SAMPLES || idleLooks == IDLE_LOOKS;
+    }
+
+    /** Negative if the program has turned the measurement off. */
+    private long cpuTime() {
+      return ManagementFactory.getThreadMXBean().getThreadCpuTime(straggler.carrierId());
     }
   }
 
@@ -135,10 +166,13 @@ final class Escalator implements Preemption.Checks, Runnable {
   private static void sample(List<Followed> followed, Remedies remedies) {
     for (var each = followed.iterator(); each.hasNext(); ) {
       Followed run = each.next();
-      Runnable task = run.straggler.task();
+      if (!run.hasComputed() && !run.isOver()) {
+        continue;
+      }
+      Runnable task = run.isOver() ? null : run.straggler.task();
       Thread goroutine = task == null ? null : JdkThreads.threadOf(task);
       StackTraceElement[] stack = goroutine == null ? null : goroutine.getStackTrace();
-      if (stack == null || run.straggler.task() == null || run.fruitless == FRUITLESS_SAMPLES) {
+      if (stack == null || run.isOver()) {
         each.remove();
         continue;
       }

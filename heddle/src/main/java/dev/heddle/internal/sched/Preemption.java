@@ -35,6 +35,11 @@ public final class Preemption {
       return worker.progress == progress ? task : null;
     }
 
+    /** The id of the thread that carries the run. */
+    public long carrierId() {
+      return worker.threadId();
+    }
+
     /** Whether a request to yield stands. Sysmon withdraws those that have no effect. */
     public boolean isAsked() {
       return worker.slice.isRequested();
