@@ -23,6 +23,15 @@ final class Search extends Padded {
   /** How often a busy worker polls, on average. Together they do so at least twice as often. */
   private static final long BUSY_POLL_NANOS = 400_000;
 
+  /**
+   * How long a worker's own queue goes before the global one, whichever ends first. New work tends
+   * to come through the global queue, and a crowd of it would delay what sockets and timers wake:
+   * goroutines that are under way, and hold such things as a database connection.
+   */
+  private static final int GLOBAL_PATIENCE_DISPATCHES = 61;
+
+  private static final long GLOBAL_PATIENCE_NANOS = 1_000_000;
+
   private static final int STEAL_PASSES = 4;
 
   /** How long a victim gets to run its own {@code runnext}. */
@@ -47,6 +56,8 @@ final class Search extends Padded {
   private int untilRounds;
   private int roundsInterval = 1;
   private long roundsAt;
+  private long globalAt;
+  private long globalAtDispatch;
   private int sysmonTicks;
 
   Search(Worker worker) {
@@ -130,8 +141,12 @@ final class Search extends Padded {
     }
     untilRounds = roundsInterval - 1;
 
-    int room = queue.capacity() / 2 - queue.ringSize();
-    core.global.refill(queue, Math.clamp(room, 1, globalShare()));
+    if (worker.counters.dispatches - globalAtDispatch >= GLOBAL_PATIENCE_DISPATCHES
+        || now - globalAt >= GLOBAL_PATIENCE_NANOS) {
+      takeGlobal(Math.max(queue.capacity() / 2 - queue.ringSize(), 1));
+    } else if (queue.ringSize() == 0) {
+      takeGlobal(roundsInterval);
+    }
     held.timers.fireDue(now, SchedulerCore.TIMER_BATCH);
     if (core.watch.isUnpolledSince(now - BUSY_POLL_NANOS / Math.max(core.idle.procs(), 2))) {
       poll();
@@ -155,8 +170,11 @@ final class Search extends Padded {
     }
   }
 
-  private int globalShare() {
-    return Math.min(core.global.size() / core.idle.procs() + 1, queue.capacity() / 2);
+  /** Takes this worker's share of the global queue, up to {@code limit}. */
+  private void takeGlobal(int limit) {
+    globalAt = roundsAt;
+    globalAtDispatch = worker.counters.dispatches;
+    core.global.refill(queue, Math.min(core.global.size() / core.idle.procs() + 1, limit));
   }
 
   private void poll() {
@@ -189,7 +207,7 @@ final class Search extends Padded {
 
   private @Nullable Runnable takeQueued() {
     if (queue.size() == 0 && !core.global.isEmpty()) {
-      core.global.refill(queue, globalShare());
+      takeGlobal(roundsInterval);
     }
     return queue.poll();
   }
