@@ -1,11 +1,17 @@
 package dev.heddle.internal.poll;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.heddle.internal.sched.Timers;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.StandardProtocolFamily;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -65,6 +71,33 @@ final class PollerTest {
       polls++;
     }
     assertThat(polls).isLessThan(40);
+  }
+
+  @Test
+  void aWakeUpThatThrowsLosesNoOtherEventOfItsPoll() throws Exception {
+    var woken = new AtomicInteger();
+    var sockets = new ArrayList<Socket>();
+    for (int index = 0; index < 3; index++) {
+      assertThat(poller.tryLease()).isTrue();
+      var socket = poller.openSocket(Socket.Kind.DATAGRAM, StandardProtocolFamily.INET);
+      sockets.add(socket);
+      socket.bind(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0));
+      Runnable failing =
+          () -> {
+            woken.incrementAndGet();
+            throw new StackOverflowError();
+          };
+      assertThat(socket.watch(failing)).isTrue();
+      assertThat(socket.sendTo(ByteBuffer.allocate(1), socket.localAddress())).isTrue();
+    }
+    for (int poll = 0; poll < 100 && woken.get() < sockets.size(); poll++) {
+      if (poller.await(10_000_000)) {
+        var _ = catchThrowable(poller::dispatch);
+      }
+    }
+    sockets.forEach(Socket::close);
+    poller.await(1); // A selector lets go of closed channels as it polls.
+    assertThat(woken).hasValue(sockets.size());
   }
 
   @Test
