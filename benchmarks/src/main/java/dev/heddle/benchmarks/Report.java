@@ -52,6 +52,14 @@ public final class Report {
     if (!wants(workload)) {
       return List.of();
     }
+    List<Figure> figures = medians(rounds, meter, contenders);
+    cost(workload, figures);
+    return figures;
+  }
+
+  /** Measures the contenders in turn for {@code rounds} rounds, and gives the median of each. */
+  public static List<Figure> medians(int rounds, Meter meter, Contender... contenders)
+      throws IOException, InterruptedException {
     var samples = new double[contenders.length][rounds];
     for (int round = 0; round < rounds; round++) {
       for (int index = 0; index < contenders.length; index++) {
@@ -62,7 +70,6 @@ public final class Report {
     for (int index = 0; index < contenders.length; index++) {
       figures.add(new Figure(contenders[index].name(), median(samples[index])));
     }
-    cost(workload, figures);
     return figures;
   }
 

@@ -4,7 +4,7 @@ import dev.heddle.benchmarks.Contender;
 import dev.heddle.benchmarks.Report;
 import dev.heddle.benchmarks.Report.Figure;
 import dev.heddle.benchmarks.Suite;
-import java.util.ArrayList;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -21,21 +21,18 @@ public final class AgentSuite implements Suite {
   }
 
   private static void startUp(Report report, String title, Class<?> main) throws Exception {
-    if (!report.wants(title)) {
-      return;
-    }
-    var figures = new ArrayList<Figure>();
-    for (Contender contender :
-        List.of(Contender.agent("Heddle", main), Contender.jdk("JDK", main))) {
-      var millis = new double[7];
-      for (int round = 0; round < millis.length; round++) {
-        long start = System.nanoTime();
-        contender.output();
-        millis[round] = (System.nanoTime() - start) / 1e6;
-      }
-      figures.add(new Figure(contender.name(), Report.median(millis)));
-    }
-    report.cost(title, figures);
+    report.compare(
+        title,
+        7,
+        AgentSuite::runMillis,
+        Contender.agent("Heddle", main),
+        Contender.jdk("JDK", main));
+  }
+
+  private static double runMillis(Contender program) throws IOException, InterruptedException {
+    long start = System.nanoTime();
+    program.output();
+    return (System.nanoTime() - start) / 1e6;
   }
 
   /** Takes each kernel's best over several JVMs, since the JIT's choices vary between them. */
@@ -49,7 +46,7 @@ public final class AgentSuite implements Suite {
             Contender.jdk("JDK", Compute.class, where.equals("contended") ? "virtual" : where));
     var best = new double[contenders.size()][Kernel.values().length];
     Arrays.stream(best).forEach(times -> Arrays.fill(times, Double.MAX_VALUE));
-    for (int round = 0; round < 3; round++) {
+    for (int round = 0; round < 5; round++) {
       for (int index = 0; index < best.length; index++) {
         List<String> lines = contenders.get(index).output().lines().toList();
         double[] times = best[index];

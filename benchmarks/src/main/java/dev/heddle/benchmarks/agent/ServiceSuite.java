@@ -4,10 +4,14 @@ import dev.heddle.benchmarks.Contender;
 import dev.heddle.benchmarks.Report;
 import dev.heddle.benchmarks.Report.Figure;
 import dev.heddle.benchmarks.Suite;
+import dev.heddle.benchmarks.agent.ServiceLoad.Mixed;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.function.ToDoubleFunction;
 
 /**
@@ -15,13 +19,10 @@ import java.util.function.ToDoubleFunction;
  */
 public final class ServiceSuite implements Suite {
   private static final int WARM_UP_SECONDS = 45;
-  private static final int SECONDS = 10;
+  private static final int MIXED_SECONDS = 10;
   private static final int STARTS = 7;
-
-  /** The same for both contenders, and about a second's worth. */
-  private int computeRounds;
-
-  private record Outcome(String name, double throughput, ServiceLoad.Mixed mixed) {}
+  private static final int TURNS = 9;
+  private static final int TURN_SECONDS = 2;
 
   @Override
   public void run(Report report) throws Exception {
@@ -32,16 +33,49 @@ public final class ServiceSuite implements Suite {
     Contender heddle = service("Heddle", Contender.AGENT);
     Contender jdk = service("JDK");
     report.compare("Start-up, ms", STARTS, ServiceSuite::startMillis, heddle, jdk);
-    List<Outcome> both = List.of(measure(heddle), measure(jdk));
-    report.rate("Queries and JSON alone, a second", figures(both, Outcome::throughput));
-    report.rate("Mixed: quick replies a second", figures(both, each -> each.mixed.quickRate()));
-    report.rate("Mixed: computations a minute", figures(both, each -> each.mixed.computeRate()));
-    report.cost("Mixed: quick request, p99 ms", figures(both, each -> each.mixed.quickTail()));
-    report.cost("Mixed: health page, p99 ms", figures(both, each -> each.mixed.healthTail()));
+    var processes = new ArrayList<Process>();
+    try {
+      var loads = new LinkedHashMap<Contender, ServiceLoad>();
+      for (Contender service : List.of(heddle, jdk)) {
+        processes.add(service.start());
+        var load = new ServiceLoad(awaitPort(processes.getLast()));
+        load.saturate(WARM_UP_SECONDS);
+        loads.put(service, load);
+      }
+      Report.Meter throughput =
+          service -> Objects.requireNonNull(loads.get(service)).saturate(TURN_SECONDS);
+      report.rate(
+          "Queries and JSON alone, a second", Report.medians(TURNS, throughput, heddle, jdk));
+      compareMixed(report, loads);
+    } finally {
+      for (Process process : processes) {
+        process.destroyForcibly().waitFor();
+      }
+    }
   }
 
-  private static List<Figure> figures(List<Outcome> outcomes, ToDoubleFunction<Outcome> value) {
-    return outcomes.stream().map(each -> new Figure(each.name, value.applyAsDouble(each))).toList();
+  private static void compareMixed(Report report, Map<Contender, ServiceLoad> loads)
+      throws Exception {
+    // The same work for both, and each service compiles it first.
+    int rounds = 0;
+    for (ServiceLoad load : loads.values()) {
+      rounds = load.roundsInASecond();
+    }
+    var results = new LinkedHashMap<String, Mixed>();
+    for (var each : loads.entrySet()) {
+      each.getValue().mix(rounds, 2);
+      results.put(each.getKey().name(), each.getValue().mix(rounds, MIXED_SECONDS));
+    }
+    report.rate("Mixed: quick replies a second", figures(results, Mixed::quickRate));
+    report.rate("Mixed: computations a minute", figures(results, Mixed::computeRate));
+    report.cost("Mixed: quick request, p99 ms", figures(results, Mixed::quickTail));
+    report.cost("Mixed: health page, p99 ms", figures(results, Mixed::healthTail));
+  }
+
+  private static List<Figure> figures(Map<String, Mixed> results, ToDoubleFunction<Mixed> value) {
+    return results.entrySet().stream()
+        .map(each -> new Figure(each.getKey(), value.applyAsDouble(each.getValue())))
+        .toList();
   }
 
   private static Contender service(String name, String... flags) {
@@ -66,21 +100,6 @@ public final class ServiceSuite implements Suite {
     try {
       awaitPort(process);
       return (System.nanoTime() - start) / 1e6;
-    } finally {
-      process.destroyForcibly().waitFor();
-    }
-  }
-
-  private Outcome measure(Contender service) throws Exception {
-    Process process = service.start();
-    try {
-      var load = new ServiceLoad(awaitPort(process));
-      load.saturate(WARM_UP_SECONDS);
-      double throughput = load.saturate(SECONDS);
-      int rounds = load.roundsInASecond();
-      computeRounds = computeRounds == 0 ? rounds : computeRounds;
-      load.mix(computeRounds, 2);
-      return new Outcome(service.name(), throughput, load.mix(computeRounds, SECONDS));
     } finally {
       process.destroyForcibly().waitFor();
     }

@@ -9,10 +9,21 @@ import java.util.stream.Stream;
 
 /** Channels, select, contexts and timers beside the JDK's queues, Jox and Go. */
 public final class ChannelSuite implements Suite {
-  /** A workload with its numbers, and the names of those who can run it beside Heddle. */
-  private record Row(String title, String workload, String peers) {
+  /**
+   * A workload with its numbers, and the names of those who can run it beside Heddle. Each process
+   * prints a median of its own, but some workloads vary from one process to the next.
+   */
+  private record Row(String title, String workload, String peers, int processes) {
+    Row(String title, String workload, String peers) {
+      this(title, workload, peers, 1);
+    }
+
     Row(String title, String workload) {
       this(title, workload, "JDK Jox Go");
+    }
+
+    Row over(int count) {
+      return new Row(title, workload, peers, count);
     }
 
     Contender inLibraryMode(String name) {
@@ -30,8 +41,8 @@ public final class ChannelSuite implements Suite {
   /** These are all switch, and so show what any agent costs. */
   private static final List<Row> HAND_OFFS =
       List.of(
-          new Row("Unbuffered ping-pong, ns a round trip", "ping-pong"),
-          new Row("Ring of 500, ns a hop", "ring 500"));
+          new Row("Unbuffered ping-pong, ns a round trip", "ping-pong").over(7),
+          new Row("Ring of 500, ns a hop", "ring 500").over(7));
 
   private static final List<Row> OTHERS =
       List.of(
@@ -46,7 +57,7 @@ public final class ChannelSuite implements Suite {
           new Row("Select over 8 of 128, ns an item", "select 8 128", "Jox Go"),
           new Row("Select over 64 unbuffered, ns an item", "select 64 0", "Jox Go"),
           new Row("Select over 512 of 128, ns an item", "select 512 128", "Jox Go"),
-          new Row("Skynet of a million, ns a goroutine", "skynet 1000000"),
+          new Row("Skynet of a million, ns a goroutine", "skynet 1000000").over(3),
           new Row("Skynet of ten million, ns a goroutine", "skynet 10000000"),
           new Row("Parked on a channel, bytes", "parked"),
           new Row("Ping-pong with a timeout, ns a round trip", "timed-ping-pong", "JDK Go"),
@@ -81,29 +92,21 @@ public final class ChannelSuite implements Suite {
   public void run(Report report) throws Exception {
     String emptyAgent = EmptyAgent.flag();
     for (Row row : HAND_OFFS) {
-      // Each process prints a median of its own, but the JDK's hand-offs vary from one to the next.
-      compare(report, row.title(), row, 7, row.inLibraryMode("Heddle"));
+      compare(report, row.title(), row, row.inLibraryMode("Heddle"));
       compare(
           report,
           "Agent: " + row.title(),
           row,
-          7,
           Contender.agent("Heddle", Workloads.class, row.argumentsFor("Heddle")),
           row.inLibraryMode("library mode with an empty agent").withFlags(emptyAgent));
     }
     for (Row row : OTHERS) {
       Contender heddle = row.inLibraryMode("Heddle");
-      compare(
-          report,
-          row.title(),
-          row,
-          row.workload().equals("skynet 1000000") ? 3 : 1,
-          heddle,
-          heddle.withAgent());
+      compare(report, row.title(), row, heddle, heddle.withAgent());
     }
   }
 
-  private static void compare(Report report, String title, Row row, int rounds, Contender... ours)
+  private static void compare(Report report, String title, Row row, Contender... ours)
       throws Exception {
     if (!report.wants(title)) {
       return;
@@ -117,6 +120,6 @@ public final class ChannelSuite implements Suite {
               : Contender.jdk(peer, Workloads.class, row.argumentsFor(peer))
                   .withFlags(TOUCHED_HEAP));
     }
-    report.compare(title, rounds, contenders.toArray(Contender[]::new));
+    report.compare(title, row.processes(), contenders.toArray(Contender[]::new));
   }
 }

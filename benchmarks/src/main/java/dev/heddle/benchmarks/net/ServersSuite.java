@@ -15,6 +15,9 @@ public final class ServersSuite implements Suite {
   /** Held before the first reading, so that what a server allocates only once is not counted. */
   private static final int FIRST_CONNECTIONS = 500;
 
+  /** The JIT compiler shares the one core, and TLS is much code. */
+  private static final int TLS_WARM_UP_SECONDS = 16;
+
   private static final int LONGEST_HOLD_SECONDS = 60;
 
   @Override
@@ -23,21 +26,19 @@ public final class ServersSuite implements Suite {
     for (int connections : new int[] {1800, 18_000}) {
       idleMemory(report, small.unpinned(), connections);
     }
-    small
-        .warmedFor(8)
-        .compare(
-            report,
-            "Small request, 256 connections",
-            small.wrk(256),
-            small.heddle("onRequest"),
-            small.netty(),
-            small.go(),
-            small.heddle("lines"));
+    small.compare(
+        report,
+        "Small request, 256 connections",
+        small.wrk(256),
+        small.heddle("onRequest"),
+        small.netty(),
+        small.go(),
+        small.heddle("lines"));
     for (int connections : new int[] {1800, 18_000}) {
       compare(
           report, "Small request, " + connections + " connections", small, small.wrk(connections));
     }
-    Trial churn = Trial.pinned("close", 0).warmedFor(6);
+    Trial churn = Trial.pinned("close", 0);
     compare(report, "Short connection", churn, churn.wrk(64));
     Trial broadcast = Trial.pinned("broadcast", 0);
     compare(report, "Broadcast to 1800, a delivery", broadcast, Trial.generator("broadcast", 1800));
@@ -46,12 +47,15 @@ public final class ServersSuite implements Suite {
     Trial file = Trial.pinned("file", MEGABYTE);
     compare(report, "File of 1 MB", file, file.wrk(8));
     compare(report, "UDP echo", Trial.pinned("udp", 0), Trial.generator("udp", 4));
-    Trial secure = small.withTls().warmedFor(6);
+    Trial secure = small.withTls().warmedFor(TLS_WARM_UP_SECONDS);
     compare(report, "TLS small request", secure, secure.wrk(256));
-    Trial secureBulk = Trial.pinned("keep", MEGABYTE).withTls().warmedFor(6);
+    Trial secureBulk = Trial.pinned("keep", MEGABYTE).withTls().warmedFor(TLS_WARM_UP_SECONDS);
     compare(report, "TLS 1 MB each way", secureBulk, secureBulk.wrk(8));
     compare(
-        report, "TLS handshake", churn.withTls().warmedFor(12), Trial.generator("handshake", 8));
+        report,
+        "TLS handshake",
+        churn.withTls().warmedFor(TLS_WARM_UP_SECONDS),
+        Trial.generator("handshake", 8));
   }
 
   private static void compare(Report report, String workload, Trial trial, Trial.Load load)

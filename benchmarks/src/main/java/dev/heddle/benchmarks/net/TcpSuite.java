@@ -16,13 +16,13 @@ public final class TcpSuite implements Suite {
   @Override
   public void run(Report report) throws IOException, InterruptedException {
     Trial small = Trial.pinned("keep", 0);
-    for (Trial trial : List.of(small.warmedFor(8), small.unpinned())) {
+    for (Trial trial : List.of(small, small.unpinned())) {
       String workload =
           "Small request, 256 connections, " + (trial.pinned() ? "" : "un") + "pinned";
-      trial.compare(report, workload, trial.wrk(256), 3, contenders(trial));
+      trial.compare(report, workload, trial.wrk(256), 5, contenders(trial));
     }
     compare(report, "1 MB request and reply, 8 connections", Trial.pinned("keep", 1 << 20), 8);
-    compare(report, "Short connection", Trial.pinned("close", 0).warmedFor(6), 64);
+    compare(report, "Short connection", Trial.pinned("close", 0), 64);
     latency(report, small);
   }
 

@@ -39,7 +39,7 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
   }
 
   static Trial pinned(String mode, int size) {
-    return new Trial(mode, size, false, true, 4);
+    return new Trial(mode, size, false, true, 8);
   }
 
   Trial unpinned() {

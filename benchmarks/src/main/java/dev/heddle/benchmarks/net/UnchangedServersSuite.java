@@ -10,7 +10,7 @@ import java.io.IOException;
 public final class UnchangedServersSuite implements Suite {
   @Override
   public void run(Report report) throws IOException, InterruptedException {
-    Trial pinned = Trial.pinned("keep", 0).warmedFor(9);
+    Trial pinned = Trial.pinned("keep", 0);
     compare(report, "java.net.Socket, 256 connections, pinned", pinned, JdkServer.class);
     compare(
         report, "java.net.Socket, 256 connections, unpinned", pinned.unpinned(), JdkServer.class);
