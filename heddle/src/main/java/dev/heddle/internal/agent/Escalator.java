@@ -6,7 +6,6 @@ import dev.heddle.internal.sched.Preemption.Straggler;
 import dev.heddle.internal.sched.RuntimeThread;
 import dev.heddle.internal.sched.Warnings;
 import java.lang.instrument.Instrumentation;
-import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -59,13 +58,13 @@ final class Escalator implements Preemption.Checks, Runnable {
 
     Followed(Straggler straggler) {
       this.straggler = straggler;
-      sampledAtCpuTime = cpuTime();
+      sampledAtCpuTime = straggler.cpuTime();
     }
 
     /** Whether it has computed enough since this was last true. */
     boolean hasComputed() {
-      long used = cpuTime();
-      boolean enough = used < 0 || used - sampledAtCpuTime >= COMPUTING_NANOS;
+      long used = straggler.cpuTime();
+      boolean enough = used <= 0 || used - sampledAtCpuTime >= COMPUTING_NANOS;
       sampledAtCpuTime = enough ? used : sampledAtCpuTime;
       idleLooks = enough ? 0 : idleLooks + 1;
       return enough;
@@ -73,11 +72,6 @@ final class Escalator implements Preemption.Checks, Runnable {
 
     boolean isOver() {
       return straggler.task() == null || fruitless == FRUITLESS_SAMPLES || idleLooks == IDLE_LOOKS;
-    }
-
-    /** Negative if the program has turned the measurement off. */
-    private long cpuTime() {
-      return ManagementFactory.getThreadMXBean().getThreadCpuTime(straggler.carrierId());
     }
   }
 

@@ -32,7 +32,9 @@ public final class Prefetch {
     if (!VIRTUAL.isInstance(waiter)) {
       return 0;
     }
-    Object stack = read(STACK, read(CONTINUATION, waiter));
+    Object newest = STACK.getAcquire(read(CONTINUATION, waiter));
+    // The JVM publishes a stack with no fence, so it is whole only if the thread has parked since.
+    Object stack = Unparker.isParked((Thread) waiter) ? newest : null;
     return touch(read(LOCK, waiter))
         + touch(read(TASK, waiter))
         + (read(OLDER_STACK, stack) == null ? 0 : 1);

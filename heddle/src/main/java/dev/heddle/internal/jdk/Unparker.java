@@ -29,6 +29,11 @@ public final class Unparker {
     }
   }
 
+  /** Whether a virtual thread is parked, off its carrier. */
+  static boolean isParked(Thread virtual) {
+    return Direct.isParked((int) Direct.STATE.getAcquire(virtual));
+  }
+
   private static final class Direct {
     static final Class<?> VIRTUAL = Internals.type("java.lang.VirtualThread");
     static final VarHandle STATE = Internals.field(VIRTUAL, "state");
@@ -45,13 +50,16 @@ public final class Unparker {
       submit(unscheduled);
     }
 
+    static boolean isParked(int state) {
+      return state == PARKED || state == TIMED_PARKED;
+    }
+
     static boolean resume(@Nullable Thread thread) {
       if (!VIRTUAL.isInstance(thread)) {
         return false;
       }
       int state = (int) STATE.getOpaque(thread);
-      if ((state != PARKED && state != TIMED_PARKED)
-          || !STATE.compareAndSet(thread, state, UNPARKED)) {
+      if (!isParked(state) || !STATE.compareAndSet(thread, state, UNPARKED)) {
         return false;
       }
       submit(thread);

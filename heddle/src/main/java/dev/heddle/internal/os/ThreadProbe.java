@@ -1,5 +1,7 @@
 package dev.heddle.internal.os;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.heddle.internal.jdk.LocklessFile;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -18,7 +20,7 @@ public abstract class ThreadProbe {
   public static ThreadProbe ofCurrentThread() {
     if (HAS_PROC) {
       try {
-        return new ByState("/proc/" + Files.readSymbolicLink(OWN_FOLDER) + "/stat");
+        return new ByState("/proc/" + Files.readSymbolicLink(OWN_FOLDER));
       } catch (IOException unreadable) {
         // The CPU clock serves instead.
       }
@@ -34,15 +36,37 @@ public abstract class ThreadProbe {
    */
   public abstract boolean isBlocked(long now, long stalledNanos);
 
+  /**
+   * The nanoseconds that the thread had spent on a core at the kernel's last tick, or 0 if the
+   * system does not say. Any thread may ask. {@code ThreadMXBean} is exact, but beside a crowd of
+   * spinners it takes a quarter of a second to load.
+   */
+  public long cpuTime() {
+    return 0;
+  }
+
   /** Reads the state letter, which follows the last parenthesis of {@code stat}: see proc(5). */
   private static final class ByState extends ThreadProbe {
     private final String stat;
+    private final String schedulerStat;
 
     /** Holds the thread id, a name of at most 15 bytes and the state; only digits follow. */
     private final byte[] start = new byte[48];
 
-    ByState(String stat) {
-      this.stat = stat;
+    ByState(String folder) {
+      stat = folder.concat("/stat");
+      schedulerStat = folder.concat("/schedstat");
+    }
+
+    @Override
+    public long cpuTime() {
+      var line = new byte[24];
+      try {
+        String text = new String(line, 0, LocklessFile.read(schedulerStat, line), US_ASCII);
+        return Long.parseLong(text, 0, text.indexOf(' '), 10);
+      } catch (IOException absent) {
+        return 0;
+      }
     }
 
     @Override

@@ -146,11 +146,14 @@ public abstract class SocketPoller extends Poller {
 
   /** Passes on one event. */
   final void signal(PollSlot reading, boolean input, PollSlot writing, boolean output) {
-    if (input && reading.signal(true)) {
-      lastWoken = reading;
-    }
-    if (output) {
-      writing.signal(true);
+    try {
+      if (input && reading.signal(true)) {
+        lastWoken = reading;
+      }
+    } finally {
+      if (output) {
+        writing.signal(true);
+      }
     }
   }
 

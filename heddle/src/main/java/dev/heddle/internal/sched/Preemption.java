@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.os.ThreadProbe;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -35,9 +36,10 @@ public final class Preemption {
       return worker.progress == progress ? task : null;
     }
 
-    /** The id of the thread that carries the run. */
-    public long carrierId() {
-      return worker.threadId();
+    /** The {@link ThreadProbe#cpuTime} of the thread that carries the run. */
+    public long cpuTime() {
+      ThreadProbe probe = worker.probe;
+      return probe == null ? 0 : probe.cpuTime();
     }
 
     /** Whether a request to yield stands. Sysmon withdraws those that have no effect. */

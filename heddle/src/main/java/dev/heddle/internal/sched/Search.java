@@ -141,11 +141,13 @@ final class Search extends Padded {
     }
     untilRounds = roundsInterval - 1;
 
-    if (worker.counters.dispatches - globalAtDispatch >= GLOBAL_PATIENCE_DISPATCHES
-        || now - globalAt >= GLOBAL_PATIENCE_NANOS) {
-      takeGlobal(Math.max(queue.capacity() / 2 - queue.ringSize(), 1));
-    } else if (queue.ringSize() == 0) {
+    long ownTurns = worker.counters.dispatches - globalAtDispatch;
+    if (queue.ringSize() == 0) {
       takeGlobal(roundsInterval);
+    } else if (ownTurns >= GLOBAL_PATIENCE_DISPATCHES || now - globalAt >= GLOBAL_PATIENCE_NANOS) {
+      // Fewer than have run meanwhile, or the ring would stay full for as long as a crowd lasts.
+      long room = queue.capacity() / 2 - queue.ringSize();
+      takeGlobal((int) Math.max(Math.min(ownTurns / 2, room), 1));
     }
     held.timers.fireDue(now, SchedulerCore.TIMER_BATCH);
     if (core.watch.isUnpolledSince(now - BUSY_POLL_NANOS / Math.max(core.idle.procs(), 2))) {
