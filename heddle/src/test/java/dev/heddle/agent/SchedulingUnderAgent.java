@@ -33,6 +33,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -255,6 +256,32 @@ class SchedulingUnderAgent {
       }
     }
     assertThat(Scheduler.global().stats().preemptions()).isPositive();
+  }
+
+  @Test
+  void mostOfACrowdOfSpinnersGiveWayBeforeTheirProbationEnds() throws Exception {
+    var startedAt = new long[400];
+    var next = new AtomicInteger();
+    var started = new CountDownLatch(startedAt.length);
+    try (var threads = new VirtualThreads(1)) {
+      threads.start(
+          startedAt.length,
+          () -> {
+            startedAt[next.getAndIncrement()] = System.nanoTime();
+            started.countDown();
+            while (!threads.stopping) {
+              Thread.onSpinWait();
+            }
+          });
+      started.await();
+    }
+    long[] gaps =
+        IntStream.range(1, startedAt.length)
+            .mapToLong(index -> startedAt[index] - startedAt[index - 1])
+            .sorted()
+            .toArray();
+    // A whole probation is at least 0.9 ms, on a machine of any speed.
+    assertThat(gaps[gaps.length / 2]).isLessThan(900_000);
   }
 
   @AtEachProcessorCount

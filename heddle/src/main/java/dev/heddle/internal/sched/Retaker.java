@@ -11,9 +11,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
  * sysmon alone.
  */
 final class Retaker {
-  /** How long a goroutine may compute before a waiting short one interrupts it. */
-  private static final long PROBATION_NANOS = 1_000_000;
-
   private static final long ESCALATE_AFTER_NANOS = 1_500_000;
   private static final long ESCALATE_AGAIN_NANOS = 20_000_000;
 
@@ -121,7 +118,7 @@ final class Retaker {
       boolean due =
           worker.slice.isLong()
               ? worker.slice.mustGiveWay(now, shortOneWaits)
-              : age >= core.sliceNanos || (shortOneWaits && age >= probation());
+              : age >= core.sliceNanos || (shortOneWaits && age >= core.probationNanos);
       if (due) {
         ask(stall, worker, now);
       }
@@ -143,12 +140,6 @@ final class Retaker {
       retake(stall, worker);
     }
     return false;
-  }
-
-  private long probation() {
-    return Math.max(PROBATION_NANOS, core.sliceNanos / 10)
-        * 9
-        / 10; // Just under a tick's multiple.
   }
 
   private static void ask(Stall stall, Worker worker, long now) {

@@ -28,6 +28,10 @@ public final class SchedulerCore {
 
   final String name;
   final long sliceNanos;
+
+  /** How long a goroutine may compute before a waiting short one interrupts it. */
+  final long probationNanos;
+
   final GlobalQueue global = new GlobalQueue(1024);
   final LongQueue longQueue = new LongQueue();
   final Workforce workforce;
@@ -64,6 +68,8 @@ public final class SchedulerCore {
     this.settings = settings;
     this.name = name;
     this.sliceNanos = settings.sliceNanos();
+    // Just under a multiple of the tick.
+    this.probationNanos = Math.max(Sysmon.TICK_NANOS, sliceNanos / 10) * 9 / 10;
     this.followsMachine = settings.procs() == Settings.FOLLOW_MACHINE;
     this.workforce = new Workforce(this, settings.maxThreads());
     this.idle = new IdleWorkers(settings.resolveProcs(), workforce);
@@ -222,11 +228,12 @@ public final class SchedulerCore {
     Processor[] processors = idle.processors();
     int own = Worker.processorIndex();
     int toAsk = own < 0 ? 2 : 1;
+    long now = Clock.now();
     for (int visited = 0; visited < processors.length && toAsk > 0; visited++) {
       Worker worker = processors[(Math.max(own, 0) + visited) % processors.length].holder;
       // The slice first: it seldom changes, whereas a worker writes its progress at every switch.
       if (worker != null && worker.slice.isLong() && !worker.slice.isRequested()) {
-        toAsk -= worker.slice.interrupt() ? 1 : 0;
+        toAsk -= worker.slice.interrupt(now) ? 1 : 0;
       }
     }
   }

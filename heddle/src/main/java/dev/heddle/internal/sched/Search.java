@@ -146,7 +146,7 @@ final class Search extends Padded {
       takeGlobal(roundsInterval);
     } else if (ownTurns >= GLOBAL_PATIENCE_DISPATCHES || now - globalAt >= GLOBAL_PATIENCE_NANOS) {
       // Fewer than have run meanwhile, or the ring would stay full for as long as a crowd lasts.
-      long room = queue.capacity() / 2 - queue.ringSize();
+      int room = queue.capacity() / 2 - queue.ringSize();
       takeGlobal((int) Math.max(Math.min(ownTurns / 2, room), 1));
     }
     held.timers.fireDue(now, SchedulerCore.TIMER_BATCH);

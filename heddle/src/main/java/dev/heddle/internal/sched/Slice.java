@@ -19,6 +19,12 @@ import org.jspecify.annotations.Nullable;
  * that makes it to the swap that withdraws it. The requester reads the progress again afterwards,
  * and the worker withdraws after advancing it, so a stale request stands at most until the worker
  * next dispatches, idles or reaches a check.
+ *
+ * <p>A goroutine is found to be long after its <i>probation</i>, so a crowd of new ones would hold
+ * up whatever is queued behind it for a probation each. A worker that finds one in a crowd
+ * therefore <i>screens</i> its next runs: it makes the request itself, beforehand, and the run
+ * yields at its first armed check after a few dozen microseconds. It gets its probation as its
+ * first long turn.
  */
 final class Slice extends Padded {
   /** The shortest turn that long goroutines get under a flood of short ones. */
@@ -30,6 +36,12 @@ final class Slice extends Padded {
   /** Expired goroutines get a turn at least once in this many slices, ahead of interrupted ones. */
   private static final int EXPIRED_PERIOD = 4;
 
+  /** So many goroutines waiting for one worker are a crowd. */
+  private static final int CROWD = 4;
+
+  private static final int SCREENED_RUNS = 64;
+  private static final long SCREENING_NANOS = 40_000;
+
   private static final VarHandle REQUEST =
       Handles.field(MethodHandles.lookup(), "request", long.class);
 
@@ -39,7 +51,7 @@ final class Slice extends Padded {
   /** The progress at which the goroutine must yield, or 0. Set by anyone, withdrawn by anyone. */
   private volatile long request;
 
-  /** When the slice of the running long goroutine ends, or 0. Written by the worker. */
+  /** When the turn of the running long goroutine ends, or 0. Written by the worker. */
   private volatile long longEndsAt;
 
   /** Until when that goroutine may not be interrupted. Written by the worker, before the above. */
@@ -54,6 +66,10 @@ final class Slice extends Padded {
   private long longStartedAt;
   private long expiredTurnAt;
   private long credit;
+  private long nanosAfterTurn;
+  private int runsToScreen;
+  private long screenedProgress;
+  private long screenedAt;
 
   Slice(Worker worker) {
     this.worker = worker;
@@ -71,9 +87,9 @@ final class Slice extends Padded {
   }
 
   /** Asks a long goroutine to give way to a short one, if it must. Returns whether it asked. */
-  boolean interrupt() {
+  boolean interrupt(long now) {
     long progress = worker.progress;
-    if (!mustGiveWay(Clock.now(), true)) {
+    if (!mustGiveWay(now, true)) {
       return false;
     }
     StackRoom.require();
@@ -105,16 +121,35 @@ final class Slice extends Padded {
     return request != 0;
   }
 
+  /** The worker is about to run a goroutine. */
+  void beginRun() {
+    if (runsToScreen > 0 && !isLong()) {
+      runsToScreen--;
+      screenedProgress = worker.progress;
+      screenedAt = Clock.now();
+      request(screenedProgress);
+    }
+  }
+
+  private long startedAt() {
+    if (isLong()) {
+      return longStartedAt;
+    }
+    return screenedProgress == worker.progress ? screenedAt : shortStartedAt;
+  }
+
   /** Runs in the goroutine, at a check. A pinned one fails to yield, and is asked again later. */
   void yieldIfRequested(@Nullable BooleanSupplier isSafe) {
-    if (asking) {
+    long progress = worker.progress;
+    long screenedFor = screenedProgress == progress ? Clock.now() - screenedAt : Long.MAX_VALUE;
+    if (asking || screenedFor < SCREENING_NANOS) {
       return;
     }
     StackRoom.require();
-    long progress = worker.progress;
     if (withdrawRequest() == progress && (isSafe == null || ask(isSafe))) {
-      Observation.report(
-          Offence.Kind.PREEMPTED, worker, progress, isLong() ? longStartedAt : shortStartedAt);
+      if (screenedFor >= core.probationNanos) {
+        Observation.report(Offence.Kind.PREEMPTED, worker, progress, startedAt());
+      }
       preempted = true;
       try {
         Thread.yield();
@@ -146,8 +181,15 @@ final class Slice extends Padded {
     preempted = false;
     worker.counters.preemptions++;
     Events.mark(worker, EventSink.Mark.PREEMPTION);
-    long endsAt = isLong() ? longEndsAt : shortStartedAt + core.sliceNanos;
-    core.longQueue.add(task, endsAt - Clock.now());
+    long now = Clock.now();
+    if (isLong()) {
+      core.longQueue.add(task, longEndsAt + nanosAfterTurn - now);
+      return true;
+    }
+    core.longQueue.add(task, startedAt() + core.sliceNanos - now);
+    if (worker.queue.size() + core.global.size() / core.idle.procs() >= CROWD) {
+      runsToScreen = SCREENED_RUNS;
+    }
     return true;
   }
 
@@ -174,15 +216,18 @@ final class Slice extends Padded {
       return null;
     }
     long length = core.sliceNanos;
+    nanosAfterTurn = 0;
     if (task instanceof LongQueue.Interrupted interrupted) {
       task = interrupted.task();
       length = interrupted.nanosLeft();
+      long afterProbation = Math.max(core.sliceNanos - core.probationNanos, 0);
+      nanosAfterTurn = length > afterProbation ? afterProbation : 0;
     } else {
       expiredTurnAt = now;
     }
     longStartedAt = now;
     protectedUntil = now + protectedNanos;
-    longEndsAt = now + length;
+    longEndsAt = now + length - nanosAfterTurn;
     core.longRunners.incrementAndGet();
     return task;
   }

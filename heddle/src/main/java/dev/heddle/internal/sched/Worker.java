@@ -153,6 +153,7 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
     counters.dispatches++;
     try {
       Events.switched(this);
+      slice.beginRun();
       task.run();
     } finally {
       current = null;
