@@ -59,7 +59,7 @@ func limited(limit int) {
 }
 
 // lateness is the 99th percentile, in microseconds, of how late a sleep ends.
-func lateness(sleep time.Duration, sleeps int) float64 {
+func lateness(sleep time.Duration, sleeps, percentile int) float64 {
 	late := make([]time.Duration, 0, sleeps)
 	for begun := time.Now(); len(late) < sleeps && time.Since(begun) < 5*time.Second; {
 		start := time.Now()
@@ -67,7 +67,7 @@ func lateness(sleep time.Duration, sleeps int) float64 {
 		late = append(late, time.Since(start)-sleep)
 	}
 	slices.Sort(late)
-	return float64(late[len(late)*99/100]) / 1e3
+	return float64(late[(len(late)-1)*percentile/100]) / 1e3
 }
 
 func measure(workload string, size int) float64 {
@@ -96,7 +96,7 @@ func measure(workload string, size int) float64 {
 	case "err-group":
 		limited(size)
 	case "lateness":
-		return lateness(time.Duration(size)*time.Microsecond, 200)
+		return lateness(time.Duration(size)*time.Microsecond, 200, 99)
 	default:
 		for range operations / size {
 			together(size, func() {})
@@ -105,17 +105,26 @@ func measure(workload string, size int) float64 {
 	return float64(time.Since(start)) / operations
 }
 
+func startSpinners(count int) {
+	for range count {
+		go func() {
+			for {
+			}
+		}()
+	}
+}
+
 func main() {
 	size, _ := strconv.Atoi(os.Args[2])
-	if os.Args[1] == "spinners" {
-		for range size {
-			go func() {
-				for {
-				}
-			}()
-		}
+	switch os.Args[1] {
+	case "spinners":
+		startSpinners(size)
 		time.Sleep(time.Second)
-		fmt.Println(lateness(time.Millisecond, 2000))
+		fmt.Println(lateness(time.Millisecond, 2000, 99))
+		return
+	case "arrivals":
+		time.AfterFunc(100*time.Millisecond, func() { startSpinners(size) })
+		fmt.Println(lateness(time.Millisecond, 500, 100))
 		return
 	}
 	measure(os.Args[1], size)

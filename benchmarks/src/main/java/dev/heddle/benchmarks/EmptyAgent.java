@@ -1,4 +1,4 @@
-package dev.heddle.benchmarks.channels;
+package dev.heddle.benchmarks;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -7,7 +7,10 @@ import java.util.jar.Attributes;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 
-/** A control. With any agent at all, the JVM reports each switch of virtual threads to JVMTI. */
+/**
+ * A control. With any agent at all, the JVM reports each switch of virtual threads to JVMTI, and
+ * resolves its modules afresh, which changes what the JIT compiler learns about {@code HashMap}.
+ */
 public final class EmptyAgent {
   private EmptyAgent() {}
 
@@ -15,7 +18,7 @@ public final class EmptyAgent {
   public static void premain(String options) {}
 
   /** Writes the agent's jar, which finds this class on the class path, and returns its JVM flag. */
-  static String flag() throws IOException {
+  public static String flag() throws IOException {
     var manifest = new Manifest();
     manifest.getMainAttributes().put(Attributes.Name.MANIFEST_VERSION, "1.0");
     manifest.getMainAttributes().putValue("Premain-Class", EmptyAgent.class.getName());

@@ -1,10 +1,12 @@
 package dev.heddle.benchmarks.agent;
 
 import dev.heddle.benchmarks.Contender;
+import dev.heddle.benchmarks.EmptyAgent;
 import dev.heddle.benchmarks.Report;
 import dev.heddle.benchmarks.Report.Figure;
 import dev.heddle.benchmarks.Suite;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -40,13 +42,15 @@ public final class AgentSuite implements Suite {
     if (!report.wants(title)) {
       return;
     }
+    String alone = where.equals("contended") ? "virtual" : where;
     List<Contender> contenders =
         List.of(
             Contender.agent("Heddle", Compute.class, where),
-            Contender.jdk("JDK", Compute.class, where.equals("contended") ? "virtual" : where));
+            Contender.jdk("JDK", Compute.class, alone),
+            Contender.jdk("an empty agent", Compute.class, alone).withFlags(EmptyAgent.flag()));
     var best = new double[contenders.size()][Kernel.values().length];
     Arrays.stream(best).forEach(times -> Arrays.fill(times, Double.MAX_VALUE));
-    for (int round = 0; round < 5; round++) {
+    for (int round = 0; round < 7; round++) {
       for (int index = 0; index < best.length; index++) {
         List<String> lines = contenders.get(index).output().lines().toList();
         double[] times = best[index];
@@ -57,9 +61,11 @@ public final class AgentSuite implements Suite {
     Kernel[] kernels = Kernel.values();
     for (int index = 0; index < kernels.length; index++) {
       String name = kernels[index].name().toLowerCase(Locale.ROOT).replace('_', ' ');
-      report.cost(
-          title + ": " + name + ", µs",
-          List.of(new Figure("Heddle", best[0][index]), new Figure("JDK", best[1][index])));
+      var figures = new ArrayList<Figure>();
+      for (int contender = 0; contender < best.length; contender++) {
+        figures.add(new Figure(contenders.get(contender).name(), best[contender][index]));
+      }
+      report.cost(title + ": " + name + ", µs", figures);
     }
   }
 }

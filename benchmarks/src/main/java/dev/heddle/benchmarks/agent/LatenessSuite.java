@@ -12,22 +12,29 @@ import java.util.List;
 /** How late a sleeper wakes as spinners are added. A whole run also draws the plot in the docs. */
 public final class LatenessSuite implements Suite {
   private static final List<Integer> SPINNERS = List.of(0, 1, 2, 20, 200, 1_000);
+  private static final List<Integer> ARRIVALS = List.of(20, 200, 1_000);
 
   @Override
   public void run(Report report) throws Exception {
     var rows = new ArrayList<List<Figure>>();
     for (int spinners : SPINNERS) {
-      String count = Integer.toString(spinners);
-      rows.add(
-          report.compare(
-              "Lateness of a 1 ms sleep beside " + count + " spinners, p99 µs",
-              1,
-              Contender.agent("Heddle", Lateness.class, count),
-              Contender.jdk("JDK", Lateness.class, count),
-              Contender.go("scheduler", "spinners", count)));
+      String title = "Lateness of a 1 ms sleep beside " + spinners + " spinners, p99 µs";
+      rows.add(report.compare(title, 3, contenders("spinners", "" + spinners)));
+    }
+    for (int spinners : ARRIVALS) {
+      String title = "Worst lateness as " + spinners + " spinners arrive, µs";
+      report.compare(title, 3, contenders("arrivals", "" + spinners));
     }
     if (rows.stream().noneMatch(List::isEmpty)) {
       Files.writeString(Path.of("docs/lateness.svg"), LatenessPlot.draw(SPINNERS, rows));
     }
+  }
+
+  private static Contender[] contenders(String... arguments) throws Exception {
+    return new Contender[] {
+      Contender.agent("Heddle", Lateness.class, arguments),
+      Contender.jdk("JDK", Lateness.class, arguments),
+      Contender.go("scheduler", arguments)
+    };
   }
 }

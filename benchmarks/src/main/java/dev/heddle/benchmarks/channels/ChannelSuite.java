@@ -1,6 +1,7 @@
 package dev.heddle.benchmarks.channels;
 
 import dev.heddle.benchmarks.Contender;
+import dev.heddle.benchmarks.EmptyAgent;
 import dev.heddle.benchmarks.Report;
 import dev.heddle.benchmarks.Suite;
 import java.util.ArrayList;

@@ -46,7 +46,7 @@ public final class Workloads {
           case "tickers" -> () -> cpuEach(spawn, size, () -> ticks(heddle));
           case "wait-group" -> () -> heddle ? waitGroups(size) : batches(spawn, size);
           case "err-group" -> () -> heddle ? errGroup(size) : limited(size);
-          case "lateness" -> () -> lateness(size * 1_000L, 1_000);
+          case "lateness" -> () -> lateness(size * 1_000L, 1_000, 99);
           default -> () -> batches(chosen, size);
         };
     var samples = new double[WARM_UPS + MEASURES];
@@ -136,8 +136,9 @@ public final class Workloads {
     }
   }
 
-  /** The 99th percentile, in microseconds, of how late the caller wakes from a sleep. */
-  public static double lateness(long sleepNanos, int sleeps) throws InterruptedException {
+  /** A percentile, in microseconds, of how late the caller wakes from a sleep. */
+  public static double lateness(long sleepNanos, int sleeps, int percentile)
+      throws InterruptedException {
     var late = new long[sleeps];
     for (int index = 0; index < sleeps; index++) {
       long start = System.nanoTime();
@@ -145,7 +146,7 @@ public final class Workloads {
       late[index] = System.nanoTime() - start - sleepNanos;
     }
     Arrays.sort(late);
-    return late[sleeps * 99 / 100] / 1e3;
+    return late[(sleeps - 1) * percentile / 100] / 1e3;
   }
 
   private static void together(Executor executor, int count, Runnable body)
