@@ -33,7 +33,7 @@ func main() {
 		return
 	}
 	go map[string]func(string, int){
-		"idle": idle, "broadcast": broadcast, "udp": udp, "handshake": handshake,
+		"idle": idle, "flood": flood, "broadcast": broadcast, "udp": udp, "handshake": handshake,
 	}[kind](address, count)
 	time.Sleep(duration)
 }
@@ -60,6 +60,23 @@ func rawSocket(network, address string) int {
 		socket = must(syscall.Dup(int(original)))
 	})
 	return socket
+}
+
+// Keeps one request in flight on each connection, for less than any server spends on it.
+func flood(address string, count int) {
+	sockets, missing := make([]int, count), make([]int, count)
+	for index := range sockets {
+		sockets[index] = rawSocket("tcp", address)
+	}
+	for reply := make([]byte, replyLength); ; {
+		for index, socket := range sockets {
+			length, _ := syscall.Read(socket, reply[:missing[index]])
+			if missing[index] -= max(length, 0); missing[index] == 0 {
+				must(syscall.Write(socket, request))
+				missing[index] = replyLength
+			}
+		}
+	}
 }
 
 // Asks for the next broadcast once every connection has had the last.

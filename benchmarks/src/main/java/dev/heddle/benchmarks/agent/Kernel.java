@@ -25,7 +25,6 @@ enum Kernel {
   MANDELBROT,
   INTERPRETER,
   HASH_MAP,
-  HASH_MAP_OF_THREE_KEY_TYPES,
   STREAM,
   JACKSON;
 
@@ -35,11 +34,6 @@ enum Kernel {
   private static final int[] SORTED = IntStream.of(NUMBERS).sorted().toArray();
   private static final List<Integer> BOXED =
       new ArrayList<>(IntStream.of(NUMBERS).boxed().toList());
-  private static final List<Object> KEYS =
-      IntStream.of(NUMBERS)
-          .map(number -> number & 0xfff)
-          .mapToObj(key -> List.<Object>of(key, (long) key, "key" + key).get(key % 3))
-          .toList();
   private static final Node LIST = list();
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final List<Map<String, Object>> DOCUMENTS =
@@ -65,7 +59,6 @@ enum Kernel {
       case MANDELBROT -> mandelbrot(160);
       case INTERPRETER -> interpreter();
       case HASH_MAP -> hashMap();
-      case HASH_MAP_OF_THREE_KEY_TYPES -> hashMapOfThreeKeyTypes();
       case STREAM -> IntStream.range(0, 1_000_000).map(n -> n * n).filter(n -> n % 7 == 2).count();
       case JACKSON -> JSON.readTree(JSON.writeValueAsBytes(DOCUMENTS)).size();
     };
@@ -239,14 +232,6 @@ enum Kernel {
     var counts = new HashMap<Integer, Integer>();
     for (Integer number : BOXED) {
       counts.merge(number & 0x3fff, 1, Integer::sum);
-    }
-    return counts.size();
-  }
-
-  private static long hashMapOfThreeKeyTypes() {
-    var counts = new HashMap<Object, Integer>();
-    for (Object key : KEYS) {
-      counts.merge(key, 1, Integer::sum);
     }
     return counts.size();
   }

@@ -11,19 +11,24 @@ public final class UnchangedServersSuite implements Suite {
   @Override
   public void run(Report report) throws IOException, InterruptedException {
     Trial pinned = Trial.pinned("keep", 0);
-    compare(report, "java.net.Socket, 256 connections, pinned", pinned, JdkServer.class);
+    Trial.Load wrk = pinned.wrk(256);
+    Trial.Load flood = Trial.generator("flood", 256);
+    String socket = "java.net.Socket, 256 connections, ";
+    compare(report, socket + "pinned", pinned, wrk, JdkServer.class);
+    compare(report, socket + "pinned and saturated", pinned, flood, JdkServer.class);
+    compare(report, socket + "unpinned", pinned.unpinned(), wrk, JdkServer.class);
     compare(
-        report, "java.net.Socket, 256 connections, unpinned", pinned.unpinned(), JdkServer.class);
-    compare(report, "Helidon, 256 connections", pinned.unpinned().warmedFor(12), Helidon.class);
+        report, "Helidon, 256 connections", pinned.unpinned().warmedFor(12), wrk, Helidon.class);
   }
 
-  private static void compare(Report report, String workload, Trial trial, Class<?> server)
+  private static void compare(
+      Report report, String workload, Trial trial, Trial.Load load, Class<?> server)
       throws IOException, InterruptedException {
     String[] service = {"keep", "0", "plain"};
     trial.compare(
         report,
         workload,
-        trial.wrk(256),
+        load,
         5,
         Contender.agent("Heddle", server, service),
         Contender.jdk("JDK", server, service));
