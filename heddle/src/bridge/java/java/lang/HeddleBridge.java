@@ -29,8 +29,8 @@ public final class HeddleBridge {
   private static @Stable MutableCallSite[] sites;
   private static @Stable MethodHandle disarmed;
   private static @Stable AtomicInteger requests;
-  private static @Stable MethodHandle reached;
-  private static @Stable MethodHandle reachedInJdk;
+  private static @Stable Runnable reached;
+  private static @Stable Runnable reachedInJdk;
 
   private static @Stable MethodHandle beginBlocking;
   private static @Stable MethodHandle endBlocking;
@@ -55,8 +55,8 @@ public final class HeddleBridge {
     sites = (MutableCallSite[]) parts[0];
     disarmed = (MethodHandle) parts[1];
     requests = (AtomicInteger) parts[2];
-    reached = (MethodHandle) parts[3];
-    reachedInJdk = (MethodHandle) parts[4];
+    reached = (Runnable) parts[3];
+    reachedInJdk = (Runnable) parts[4];
   }
 
   static void connectBlocker(Object[] parts) {
@@ -129,8 +129,8 @@ public final class HeddleBridge {
   }
 
   @DontInline
-  private static void call(MethodHandle slowPath) throws Throwable {
-    slowPath.invokeExact();
+  private static void call(Runnable slowPath) {
+    slowPath.run();
   }
 
   /** Replaces {@code Blocker.begin}. */

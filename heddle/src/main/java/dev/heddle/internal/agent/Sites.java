@@ -61,7 +61,22 @@ final class Sites {
   @SuppressWarnings("NullAway") // The bridge reads only the sites that are present.
   static void connect(Bridge bridge) {
     add(0); // Links the handle now, and not in the middle of loading a class.
-    bridge.connectChecks(SITES, DISARMED, REQUESTS, REACHED, REACHED_IN_JDK);
+    bridge.connectChecks(SITES, DISARMED, REQUESTS, SlowPath.IN_PROGRAM, SlowPath.IN_JDK);
+  }
+
+  /** A plain call, since linking a method handle runs JDK code that may itself hold a check. */
+  private enum SlowPath implements Runnable {
+    IN_PROGRAM,
+    IN_JDK;
+
+    @Override
+    public void run() {
+      if (this == IN_JDK) {
+        JdkCode.reached();
+      } else {
+        Preemption.reached();
+      }
+    }
   }
 
   /** The site of a method, given its class's name with dots. */

@@ -33,8 +33,8 @@ public final class Bridge {
       MutableCallSite[] sites,
       MethodHandle disarmed,
       AtomicInteger requests,
-      MethodHandle reached,
-      MethodHandle reachedInJdk) {
+      Runnable reached,
+      Runnable reachedInJdk) {
     call("connectChecks", sites, disarmed, requests, reached, reachedInJdk);
   }
 
