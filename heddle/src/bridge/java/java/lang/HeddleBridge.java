@@ -6,8 +6,8 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.MutableCallSite;
 import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntConsumer;
 import jdk.internal.access.SharedSecrets;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.DontInline;
@@ -26,12 +26,13 @@ import sun.nio.ch.NioSocketImpl;
  * <p>Every field is written once, by the agent, before any code that reads it exists.
  */
 public final class HeddleBridge {
+  private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+
   private static @Stable MutableCallSite[] sites;
   private static @Stable MethodHandle disarmed;
-  private static @Stable AtomicInteger requests;
-  private static @Stable Runnable reached;
-  private static @Stable Runnable reachedInJdk;
-
+  private static @Stable Class<?> workerType;
+  private static @Stable long countdownOffset;
+  private static @Stable IntConsumer look;
   private static @Stable MethodHandle beginBlocking;
   private static @Stable MethodHandle endBlocking;
 
@@ -54,9 +55,9 @@ public final class HeddleBridge {
   static void connectChecks(Object[] parts) {
     sites = (MutableCallSite[]) parts[0];
     disarmed = (MethodHandle) parts[1];
-    requests = (AtomicInteger) parts[2];
-    reached = (Runnable) parts[3];
-    reachedInJdk = (Runnable) parts[4];
+    workerType = (Class<?>) parts[2];
+    countdownOffset = UNSAFE.objectFieldOffset(workerType, "countdown");
+    look = (IntConsumer) parts[3];
   }
 
   static void connectBlocker(Object[] parts) {
@@ -79,7 +80,7 @@ public final class HeddleBridge {
     if (type != ForkJoinPool.class) {
       throw new IllegalStateException("the JDK's default scheduler is a " + type.getName());
     }
-    if (!Unsafe.getUnsafe().shouldBeInitialized(VirtualThread.class)) {
+    if (!UNSAFE.shouldBeInitialized(VirtualThread.class)) {
       throw new IllegalStateException("virtual threads were in use before the agent started");
     }
   }
@@ -90,11 +91,10 @@ public final class HeddleBridge {
    */
   static void replaceScheduler(Object[] parts) throws NoSuchFieldException {
     var scheduler = (ForkJoinPool) parts[0];
-    Unsafe unsafe = Unsafe.getUnsafe();
     var field = VirtualThread.class.getDeclaredField("DEFAULT_SCHEDULER");
-    unsafe.ensureClassInitialized(VirtualThread.class);
-    unsafe.putReferenceVolatile(
-        unsafe.staticFieldBase(field), unsafe.staticFieldOffset(field), scheduler);
+    UNSAFE.ensureClassInitialized(VirtualThread.class);
+    UNSAFE.putReferenceVolatile(
+        UNSAFE.staticFieldBase(field), UNSAFE.staticFieldOffset(field), scheduler);
     if (VirtualThread.defaultScheduler() != scheduler) {
       throw new IllegalStateException("the JDK does not use the replaced scheduler");
     }
@@ -112,25 +112,28 @@ public final class HeddleBridge {
   /**
    * A check. The compilers treat a constant site's target as a constant, so a disarmed check
    * compiles to nothing, and arming it recompiles the code that holds it, running frames included.
+   *
+   * @param turn a short loop's counter, so that only one turn in 64 touches memory; or else 0
+   * @param site its low 15 bits; it is negative in a loop that waits by spinning
    */
   @ForceInline
-  public static void check(int site) throws Throwable {
-    if (sites[site].getTarget() != disarmed && requests.get() != 0) {
-      call(reached);
+  public static void check(int turn, int site) {
+    if (sites[site & Short.MAX_VALUE].getTarget() != disarmed && (turn & 63) == 0) {
+      Thread carrier = Thread.currentCarrierThread();
+      if (carrier.getClass() == workerType) {
+        int left = UNSAFE.getInt(carrier, countdownOffset) - 1;
+        UNSAFE.putInt(carrier, countdownOffset, left);
+        if (left <= 0) {
+          look(site);
+        }
+      }
     }
   }
 
-  /** A check in one of the JDK's own classes. */
-  @ForceInline
-  public static void checkInJdk(int site) throws Throwable {
-    if (sites[site].getTarget() != disarmed && requests.get() != 0) {
-      call(reachedInJdk);
-    }
-  }
-
+  /** An interface call, since linking a method handle would run deep on the program's stack. */
   @DontInline
-  private static void call(Runnable slowPath) {
-    slowPath.run();
+  private static void look(int site) {
+    look.accept(site);
   }
 
   /** Replaces {@code Blocker.begin}. */

@@ -1,8 +1,8 @@
 package dev.heddle;
 
-import dev.heddle.internal.sched.RuntimeThread;
+import dev.heddle.internal.os.RuntimeThread;
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.sched.SchedulerCore;
-import dev.heddle.internal.sched.Warnings;
 
 /** Starts work that a timer or a cancellation sets off, and that must not run on a carrier. */
 final class Callbacks {

@@ -2,7 +2,7 @@ package dev.heddle;
 
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.Unparker;
-import dev.heddle.internal.sched.WaitReason;
+import dev.heddle.internal.sched.observe.WaitReason;
 import dev.heddle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;

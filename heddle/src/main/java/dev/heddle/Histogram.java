@@ -1,6 +1,6 @@
 package dev.heddle;
 
-import dev.heddle.internal.sched.Snapshot;
+import dev.heddle.internal.sched.observe.Snapshot;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;

@@ -1,9 +1,9 @@
 package dev.heddle;
 
-import dev.heddle.internal.sched.GoroutinePool;
+import dev.heddle.internal.config.Settings;
+import dev.heddle.internal.pool.GoroutinePool;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Schedulers;
-import dev.heddle.internal.sched.Settings;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -101,7 +101,7 @@ public final class Scheduler implements AutoCloseable {
 
   /** Sets up a scheduler. */
   public static final class Builder {
-    private Settings settings = Settings.system();
+    private Settings settings = SchedulerCore.defaultSettings();
 
     private Builder() {}
 

@@ -1,6 +1,6 @@
 package dev.heddle;
 
-import dev.heddle.internal.sched.Snapshot;
+import dev.heddle.internal.sched.observe.Snapshot;
 
 /**
  * A scheduler's gauges, and its counters since it was made. They are read one after another while

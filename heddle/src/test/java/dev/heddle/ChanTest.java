@@ -9,7 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatNullPointerException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.heddle.Crew.Member;
-import dev.heddle.internal.sched.WaitReason.Kind;
+import dev.heddle.internal.sched.observe.WaitReason.Kind;
 import dev.heddle.testing.AtEachProcessorCount;
 import java.lang.ref.WeakReference;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package dev.heddle;
 
-import dev.heddle.internal.sched.WaitReason;
+import dev.heddle.internal.sched.observe.WaitReason;
 import dev.heddle.testing.Await;
 import java.util.List;
 import java.util.concurrent.Callable;

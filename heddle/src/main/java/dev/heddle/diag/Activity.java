@@ -1,8 +1,8 @@
 package dev.heddle.diag;
 
 import dev.heddle.internal.poll.Poller;
-import dev.heddle.internal.sched.GoroutinePool;
-import dev.heddle.internal.sched.WaitReason;
+import dev.heddle.internal.pool.GoroutinePool;
+import dev.heddle.internal.sched.observe.WaitReason;
 import java.util.Locale;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;

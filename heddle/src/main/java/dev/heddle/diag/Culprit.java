@@ -1,6 +1,6 @@
 package dev.heddle.diag;
 
-import dev.heddle.internal.sched.Offence;
+import dev.heddle.internal.sched.observe.Offence;
 import dev.heddle.internal.timer.Clock;
 
 /**

@@ -1,8 +1,8 @@
 package dev.heddle.diag;
 
-import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadInspection;
-import dev.heddle.internal.sched.Offence;
+import dev.heddle.internal.sched.observe.Offence;
 import dev.heddle.internal.timer.Clock;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -27,7 +27,7 @@ final class Culprits {
 
   /** Finds where the offender is, unless it has moved on, and counts that against the method. */
   static void sample(Offence offence) {
-    Thread goroutine = JdkThreads.threadOf(offence.task());
+    Thread goroutine = Tasks.threadOf(offence.task());
     Stack stack = goroutine == null ? null : stackOf(offence, goroutine);
     if (goroutine == null || stack == null) {
       return;

@@ -1,7 +1,7 @@
 package dev.heddle.diag;
 
+import dev.heddle.internal.config.SystemProperties;
 import dev.heddle.internal.sched.SchedulerCore;
-import dev.heddle.internal.sched.SystemProperties;
 import java.io.IOException;
 import java.nio.file.Path;
 

@@ -1,11 +1,13 @@
 package dev.heddle.diag;
 
-import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadInspection;
-import dev.heddle.internal.sched.Layout;
-import dev.heddle.internal.sched.RuntimeThread;
+import dev.heddle.internal.os.RuntimeThread;
+import dev.heddle.internal.sched.Inspection;
 import dev.heddle.internal.sched.Schedulers;
-import dev.heddle.internal.sched.WaitReason;
+import dev.heddle.internal.sched.observe.Carrier;
+import dev.heddle.internal.sched.observe.Layout;
+import dev.heddle.internal.sched.observe.WaitReason;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
@@ -61,13 +63,13 @@ record Dump(
   }
 
   static List<Layout> layouts() {
-    return Schedulers.live().stream().map(Layout::of).toList();
+    return Schedulers.live().stream().map(Inspection::layout).toList();
   }
 
   /** The goroutine on a worker, if any. */
   static @Nullable Thread goroutineOn(Layout.WorkerView worker) {
     Runnable task = worker.task();
-    return task == null ? null : JdkThreads.threadOf(task);
+    return task == null ? null : Tasks.threadOf(task);
   }
 
   /** What a worker is doing, in a word or two. */
@@ -78,6 +80,9 @@ record Dump(
           goroutine != null
               && goroutine.getState() != Thread.State.RUNNABLE
               && ThreadInspection.carrierOf(goroutine) == worker.thread();
+      if (worker.thread() instanceof Carrier carrier && carrier.isPreempted()) {
+        return "preempted";
+      }
       return pinned ? "pinned" : Sighting.activityOn(worker.thread()).toString();
     }
     return worker.processor() >= 0 ? "searching" : worker.watching() ? "polling" : "idle";

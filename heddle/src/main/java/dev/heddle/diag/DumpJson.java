@@ -2,8 +2,8 @@ package dev.heddle.diag;
 
 import dev.heddle.Go;
 import dev.heddle.internal.jdk.ThreadInspection;
-import dev.heddle.internal.sched.Layout;
-import dev.heddle.internal.sched.Snapshot;
+import dev.heddle.internal.sched.observe.Layout;
+import dev.heddle.internal.sched.observe.Snapshot;
 import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,7 @@
 package dev.heddle.diag;
 
 import dev.heddle.internal.jdk.ThreadInspection;
-import dev.heddle.internal.sched.WaitReason;
+import dev.heddle.internal.sched.observe.WaitReason;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.IdentityHashMap;

@@ -1,8 +1,8 @@
 package dev.heddle.diag;
 
 import dev.heddle.Histogram;
-import dev.heddle.internal.sched.Layout;
-import dev.heddle.internal.sched.Snapshot;
+import dev.heddle.internal.sched.observe.Layout;
+import dev.heddle.internal.sched.observe.Snapshot;
 import dev.heddle.internal.timer.Clock;
 import java.util.ArrayList;
 import java.util.HashMap;

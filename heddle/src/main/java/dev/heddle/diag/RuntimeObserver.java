@@ -1,10 +1,10 @@
 package dev.heddle.diag;
 
+import dev.heddle.internal.config.SystemProperties;
 import dev.heddle.internal.jdk.JdkTools;
-import dev.heddle.internal.sched.Observer;
-import dev.heddle.internal.sched.Offence;
-import dev.heddle.internal.sched.SystemProperties;
-import dev.heddle.internal.sched.Warnings;
+import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.sched.observe.Observer;
+import dev.heddle.internal.sched.observe.Offence;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;

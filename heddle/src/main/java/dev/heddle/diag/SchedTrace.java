@@ -1,10 +1,10 @@
 package dev.heddle.diag;
 
 import dev.heddle.Histogram;
-import dev.heddle.internal.sched.Layout;
-import dev.heddle.internal.sched.RuntimeThread;
-import dev.heddle.internal.sched.Snapshot;
-import dev.heddle.internal.sched.Warnings;
+import dev.heddle.internal.os.RuntimeThread;
+import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.sched.observe.Layout;
+import dev.heddle.internal.sched.observe.Snapshot;
 import dev.heddle.internal.timer.Clock;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;

@@ -2,7 +2,8 @@ package dev.heddle.diag;
 
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.Schedulers;
-import dev.heddle.internal.sched.WaitReason;
+import dev.heddle.internal.sched.observe.Carrier;
+import dev.heddle.internal.sched.observe.WaitReason;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 import java.util.concurrent.TimeUnit;
@@ -51,7 +52,7 @@ record Sighting(
 
   /** The activity of a runnable goroutine that is on {@code carrier}, or on none. */
   static Activity activityOn(@Nullable Thread carrier) {
-    if (carrier == null) {
+    if (carrier == null || (carrier instanceof Carrier worker && worker.isPreempted())) {
       return Activity.RUNNABLE;
     }
     ThreadInfo info = ManagementFactory.getThreadMXBean().getThreadInfo(carrier.threadId());

@@ -1,15 +1,13 @@
 package dev.heddle.diag;
 
 import dev.heddle.Go;
+import dev.heddle.internal.jdk.Bridge;
+import dev.heddle.internal.jdk.Frames;
 import dev.heddle.internal.jdk.JdkModules;
 import java.util.List;
-import java.util.Set;
 
 /** A thread's frames, innermost first. */
 record Stack(List<StackTraceElement> frames) {
-  private static final String CHECKS = "java.lang.HeddleBridge";
-  private static final Set<String> API_PACKAGES =
-      Set.of("dev.heddle", "dev.heddle.net", "dev.heddle.diag");
 
   /** Leaves out a preemption check and what it called, so that the stack ends where that stood. */
   static Stack of(StackTraceElement[] trace) {
@@ -17,7 +15,7 @@ record Stack(List<StackTraceElement> frames) {
     int start = 0;
     for (int index = 0; index < trace.length && isRuntime(trace[index]); index++) {
       start =
-          trace[index].getClassName().equals(CHECKS)
+          trace[index].getClassName().equals(Bridge.NAME)
                   && trace[index].getMethodName().startsWith("check")
               ? index + 1
               : start;
@@ -27,14 +25,7 @@ record Stack(List<StackTraceElement> frames) {
 
   /** Whether a frame belongs to the JDK or to Heddle, and so not to the program. */
   private static boolean isRuntime(StackTraceElement frame) {
-    return JdkModules.include(frame.getModuleName())
-        || frame.getClassName().startsWith("dev.heddle.internal.")
-        || isApi(frame);
-  }
-
-  private static boolean isApi(StackTraceElement frame) {
-    String type = frame.getClassName();
-    return API_PACKAGES.contains(type.substring(0, Math.max(type.lastIndexOf('.'), 0)));
+    return JdkModules.include(frame.getModuleName()) || Frames.isHeddles(frame);
   }
 
   /** The position of the program's innermost frame; failing that of Heddle's API, or else 0. */
@@ -44,7 +35,9 @@ record Stack(List<StackTraceElement> frames) {
       StackTraceElement frame = frames.get(index);
       if (!isRuntime(frame)) {
         return index;
-      } else if (api < 0 && isApi(frame) && !frame.getClassName().equals(Go.class.getName())) {
+      } else if (api < 0
+          && Frames.isApi(frame)
+          && !frame.getClassName().equals(Go.class.getName())) {
         api = index;
       }
     }

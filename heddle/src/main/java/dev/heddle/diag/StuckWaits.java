@@ -1,6 +1,6 @@
 package dev.heddle.diag;
 
-import dev.heddle.internal.sched.WaitReason;
+import dev.heddle.internal.sched.observe.WaitReason;
 import dev.heddle.internal.timer.Clock;
 import java.lang.ref.SoftReference;
 import java.util.ArrayList;

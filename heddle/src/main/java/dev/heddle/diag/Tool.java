@@ -3,7 +3,7 @@ package dev.heddle.diag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.heddle.diag.Protocol.Request;
-import dev.heddle.internal.sched.SystemProperties;
+import dev.heddle.internal.config.SystemProperties;
 import java.io.Console;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;

@@ -1,7 +1,7 @@
 package dev.heddle.diag;
 
 import dev.heddle.internal.jdk.JdkTools;
-import dev.heddle.internal.sched.RuntimeThread;
+import dev.heddle.internal.os.RuntimeThread;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;

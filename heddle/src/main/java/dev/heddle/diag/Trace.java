@@ -1,11 +1,12 @@
 package dev.heddle.diag;
 
 import dev.heddle.internal.jdk.SpinLock;
-import dev.heddle.internal.sched.EventSink;
-import dev.heddle.internal.sched.Events;
-import dev.heddle.internal.sched.RuntimeThread;
-import dev.heddle.internal.sched.Warnings;
-import dev.heddle.internal.sched.Worker;
+import dev.heddle.internal.os.RuntimeThread;
+import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.sched.Schedulers;
+import dev.heddle.internal.sched.observe.Carrier;
+import dev.heddle.internal.sched.observe.EventSink;
+import dev.heddle.internal.sched.observe.Events;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.nio.file.Path;
@@ -97,7 +98,7 @@ final class Trace implements EventSink {
     var file = new TraceFile(path, limit);
     boolean started = false;
     try {
-      Events.connect(this);
+      Schedulers.connect(this);
       new RuntimeThread("heddle-trace-writer", () -> runWriter(file)).start();
       started = true;
     } finally {
@@ -131,7 +132,7 @@ final class Trace implements EventSink {
   }
 
   @Override
-  public void switched(Worker worker) {
+  public void switched(Carrier worker) {
     TraceLog log = logOf(worker);
     if (log != null) {
       log.cut();
@@ -139,18 +140,18 @@ final class Trace implements EventSink {
   }
 
   @Override
-  public void marked(Worker worker, Mark mark) {
+  public void marked(Carrier worker, Mark mark) {
     TraceLog log = logOf(worker);
     if (log != null) {
       log.mark(mark);
     }
   }
 
-  private @Nullable TraceLog logOf(Worker worker) {
-    return worker.sinkState instanceof TraceLog log && log.trace == this ? log : enrol(worker);
+  private @Nullable TraceLog logOf(Carrier worker) {
+    return worker.sinkState instanceof TraceLog log && log.trace == this ? log : register(worker);
   }
 
-  private @Nullable TraceLog enrol(Worker worker) {
+  private @Nullable TraceLog register(Carrier worker) {
     roster.lock();
     try {
       if (closed) {

@@ -2,10 +2,9 @@ package dev.heddle.diag;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.heddle.internal.jdk.JdkThreads;
-import dev.heddle.internal.sched.EventSink.Mark;
-import dev.heddle.internal.sched.SchedulerCore;
-import dev.heddle.internal.sched.Worker;
+import dev.heddle.internal.jdk.Tasks;
+import dev.heddle.internal.sched.observe.Carrier;
+import dev.heddle.internal.sched.observe.EventSink.Mark;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -50,8 +49,8 @@ final class TraceFormat {
   }
 
   /** Writes the chain of one worker's entries that starts at {@code first}. */
-  void write(Worker worker, TraceLog.Entry first) {
-    Tracks tracks = tracksOf(worker.core());
+  void write(Carrier worker, TraceLog.Entry first) {
+    Tracks tracks = tracksOf(worker);
     for (var entry = first; entry != null; entry = entry.next) {
       int track = entry.processor < 0 ? trackOf(tracks, worker) : trackOf(tracks, entry.processor);
       if (openings.size() == MOST_CACHED_NAMES) {
@@ -92,7 +91,7 @@ final class TraceFormat {
           };
       return Opening.of("{\"ph\":\"i\",\"s\":\"t\",\"name\":\"" + name + '"');
     }
-    Thread goroutine = JdkThreads.threadOf((Runnable) what);
+    Thread goroutine = Tasks.threadOf((Runnable) what);
     long id = goroutine == null ? 0 : goroutine.threadId();
     String name = goroutine == null ? "" : goroutine.getName();
     return Opening.of(
@@ -112,13 +111,13 @@ final class TraceFormat {
         .append(fraction);
   }
 
-  private Tracks tracksOf(SchedulerCore core) {
-    Tracks tracks = schedulers.get(core.name());
+  private Tracks tracksOf(Carrier worker) {
+    Tracks tracks = schedulers.get(worker.schedulerName());
     if (tracks == null) {
       tracks = new Tracks(schedulers.size() + 1);
-      schedulers.put(core.name(), tracks);
-      name("process_name", tracks, 0, "scheduler " + core.name());
-      for (int processor = 0; processor < core.snapshot().procs(); processor++) {
+      schedulers.put(worker.schedulerName(), tracks);
+      name("process_name", tracks, 0, "scheduler " + worker.schedulerName());
+      for (int processor = 0; processor < worker.schedulerProcs(); processor++) {
         trackOf(tracks, processor);
       }
     }
@@ -133,7 +132,7 @@ final class TraceFormat {
     return processor + 1;
   }
 
-  private int trackOf(Tracks tracks, Worker worker) {
+  private int trackOf(Tracks tracks, Carrier worker) {
     Integer track = tracks.workerTracks.get(worker.threadId());
     if (track == null) {
       track = FIRST_WORKER_TRACK + tracks.workerTracks.size();

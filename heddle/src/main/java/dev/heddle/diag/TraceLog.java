@@ -1,8 +1,8 @@
 package dev.heddle.diag;
 
 import dev.heddle.internal.jdk.SpinLock;
-import dev.heddle.internal.sched.EventSink.Mark;
-import dev.heddle.internal.sched.Worker;
+import dev.heddle.internal.sched.observe.Carrier;
+import dev.heddle.internal.sched.observe.EventSink.Mark;
 import dev.heddle.internal.timer.Clock;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +40,7 @@ final class TraceLog extends SpinLock {
   /** What a log held: a chain of entries, the pieces that they took, and how many found no room. */
   record Batch(@Nullable Entry first, int pieces, long dropped) {}
 
-  final Worker worker;
+  final Carrier worker;
   final Trace trace;
 
   /**
@@ -60,7 +60,7 @@ final class TraceLog extends SpinLock {
   private int openProcessor;
   private long openedAt;
 
-  TraceLog(Trace trace, Worker worker, AtomicInteger freePieces) {
+  TraceLog(Trace trace, Carrier worker, AtomicInteger freePieces) {
     this.trace = trace;
     this.worker = worker;
     this.freePieces = freePieces;
@@ -70,7 +70,7 @@ final class TraceLog extends SpinLock {
   void cut() {
     lock();
     try {
-      Runnable task = closed ? null : worker.task();
+      Runnable task = closed || worker.isPreempted() ? null : worker.task();
       int processor = worker.heldIndex();
       Runnable ended = openTask;
       if (task != ended || processor != openProcessor) {

@@ -1,8 +1,8 @@
 package dev.heddle.net;
 
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.poll.Socket;
 import dev.heddle.internal.sched.SchedulerCore;
-import dev.heddle.internal.sched.Warnings;
 import dev.heddle.internal.timer.Clock;
 import java.io.IOException;
 import java.net.SocketAddress;

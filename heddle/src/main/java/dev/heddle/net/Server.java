@@ -2,7 +2,7 @@ package dev.heddle.net;
 
 import dev.heddle.Context;
 import dev.heddle.internal.poll.Socket;
-import dev.heddle.internal.sched.GoroutinePool;
+import dev.heddle.internal.pool.GoroutinePool;
 import dev.heddle.internal.timer.Clock;
 import java.io.Closeable;
 import java.io.IOException;

@@ -4,11 +4,11 @@ import static java.net.StandardProtocolFamily.INET;
 import static java.net.StandardProtocolFamily.INET6;
 import static java.net.StandardProtocolFamily.UNIX;
 
+import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.os.SocketSetting;
 import dev.heddle.internal.poll.Socket;
 import dev.heddle.internal.poll.SocketPoller;
 import dev.heddle.internal.sched.SchedulerCore;
-import dev.heddle.internal.sched.Settings;
 import dev.heddle.internal.sched.Timers;
 import java.io.IOException;
 import java.net.BindException;

@@ -1,7 +1,7 @@
 package dev.heddle.net;
 
+import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.sched.SchedulerCore;
-import dev.heddle.internal.sched.Settings;
 import dev.heddle.testing.Native;
 import java.time.Duration;
 import java.util.ArrayList;

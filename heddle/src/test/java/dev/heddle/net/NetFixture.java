@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.heddle.Task;
+import dev.heddle.internal.config.Settings;
+import dev.heddle.internal.config.Settings.PollerKind;
 import dev.heddle.internal.sched.SchedulerCore;
-import dev.heddle.internal.sched.Settings;
-import dev.heddle.internal.sched.Settings.PollerKind;
 import dev.heddle.testing.Await;
 import dev.heddle.testing.Certificates;
 import java.io.IOException;

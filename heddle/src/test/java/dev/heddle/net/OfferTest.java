@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.heddle.internal.sched.Settings.PollerKind;
+import dev.heddle.internal.config.Settings.PollerKind;
 import dev.heddle.testing.Await;
 import java.io.IOException;
 import java.net.SocketException;

@@ -1,9 +1,14 @@
 package dev.heddle.internal.agent;
 
+import dev.heddle.internal.agent.patch.Patcher;
+import dev.heddle.internal.agent.patch.SchedulerPatches;
+import dev.heddle.internal.agent.patch.SocketPatches;
+import dev.heddle.internal.agent.preempt.CheckTransformer;
+import dev.heddle.internal.agent.preempt.Preemptor;
+import dev.heddle.internal.config.Settings;
+import dev.heddle.internal.config.SystemProperties;
 import dev.heddle.internal.jdk.Bridge;
-import dev.heddle.internal.sched.Settings;
-import dev.heddle.internal.sched.SystemProperties;
-import dev.heddle.internal.sched.Warnings;
+import dev.heddle.internal.os.Warnings;
 import java.lang.instrument.Instrumentation;
 import java.util.List;
 import java.util.Map;
@@ -41,7 +46,7 @@ public final class Agent {
             "the agent takes no options, yet got " + options + "; use -Dheddle.NAME=VALUE");
       }
       SystemProperties properties = SystemProperties.read();
-      Settings settings = properties.schedulerUnderAgent();
+      Settings settings = properties.scheduler(true);
       install(instrumentation, settings, properties.excluded(), properties.required());
     } catch (IllegalArgumentException badSetting) {
       stop(String.valueOf(badSetting.getMessage()));
@@ -56,7 +61,9 @@ public final class Agent {
       bridge.enableNativeAccess();
       var patcher = new Patcher(instrumentation);
       var inserter = new CheckTransformer(excluded);
-      SchedulerPatches.apply(bridge, patcher, new Escalator(instrumentation, inserter));
+      var preemptor = new Preemptor(bridge);
+      SchedulerPatches.apply(bridge, patcher, preemptor);
+      preemptor.connectChecks();
       instrumentation.addTransformer(inserter, instrumentation.isRetransformClassesSupported());
       group = "socket";
       if (settings.poller() == Settings.PollerKind.EPOLL) {

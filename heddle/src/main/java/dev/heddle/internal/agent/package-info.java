@@ -1,4 +1,4 @@
-/** The Java agent: patches to the JDK, and the checks at which goroutines are preempted. */
+/** The Java agent's entry point. */
 @NullMarked
 package dev.heddle.internal.agent;
 

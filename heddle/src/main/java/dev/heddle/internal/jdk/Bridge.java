@@ -9,33 +9,53 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MutableCallSite;
 import java.util.Objects;
 import java.util.concurrent.ForkJoinPool;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntConsumer;
 
-/** Defines {@code java.lang.HeddleBridge}, whose source is in {@code src/bridge}, and calls it. */
+/** Defines the classes of {@code src/bridge} inside {@code java.lang}, and calls them. */
 public final class Bridge {
+  /** The class's name. */
+  public static final String NAME = "java.lang.HeddleBridge";
+
   /** The class, as inserted code names it. */
   public static final String INTERNAL_NAME = "java/lang/HeddleBridge";
 
   private final MethodHandles.Lookup lookup;
   private final Class<?> type;
+  private final Class<?> flags;
 
-  /** Defines the class. It needs {@code java.lang} open, and can be done once. */
+  /** Defines the classes. It needs {@code java.lang} open, and can be done once. */
   public Bridge() throws IOException, IllegalAccessException {
-    String resource = "/META-INF/heddle/" + INTERNAL_NAME + ".class";
     lookup = MethodHandles.privateLookupIn(Thread.class, MethodHandles.lookup());
+    type = define(INTERNAL_NAME);
+    flags = define("java/lang/HeddleFlags");
+  }
+
+  private Class<?> define(String name) throws IOException, IllegalAccessException {
+    String resource = "/META-INF/heddle/" + name + ".class";
     try (InputStream in = Bridge.class.getResourceAsStream(resource)) {
-      type = lookup.defineClass(Objects.requireNonNull(in, resource).readAllBytes());
+      return lookup.defineClass(Objects.requireNonNull(in, resource).readAllBytes());
     }
   }
 
-  /** A check at a site whose target is not {@code disarmed} takes a slow path if requests exist. */
+  /**
+   * A check at a site whose target is not {@code disarmed} counts down the field {@code countdown}
+   * of a carrier of {@code workerType}, and passes its site to {@code look} once that runs out.
+   */
   public void connectChecks(
-      MutableCallSite[] sites,
-      MethodHandle disarmed,
-      AtomicInteger requests,
-      Runnable reached,
-      Runnable reachedInJdk) {
-    call("connectChecks", sites, disarmed, requests, reached, reachedInJdk);
+      MutableCallSite[] sites, MethodHandle disarmed, Class<?> workerType, IntConsumer look) {
+    call("connectChecks", sites, disarmed, workerType, look);
+  }
+
+  /** Has the JIT compiler keep safepoint polls in counted loops under every collector. */
+  public void pollInCountedLoops() {
+    call(flags, "pollInCountedLoops");
+  }
+
+  /** Whether one of HotSpot's flags is known to be on. */
+  public boolean isFlagOn(String name) {
+    Object[] parts = {name};
+    call(flags, "isOn", parts);
+    return (Boolean) parts[0];
   }
 
   /** What the JDK's {@code Blocker} calls once patched. */
@@ -69,10 +89,14 @@ public final class Bridge {
     call("enableNativeAccess", Bridge.class.getModule());
   }
 
-  /** One shape for every call, since each new shape costs start-up a generated class. */
   private void call(String name, Object... parts) {
+    call(type, name, parts);
+  }
+
+  /** One shape for every call, since each new shape costs start-up a generated class. */
+  private void call(Class<?> owner, String name, Object... parts) {
     try {
-      lookup.findStatic(type, name, methodType(void.class, Object[].class)).invokeExact(parts);
+      lookup.findStatic(owner, name, methodType(void.class, Object[].class)).invokeExact(parts);
     } catch (Throwable failure) {
       throw JdkThreads.rethrow(failure);
     }

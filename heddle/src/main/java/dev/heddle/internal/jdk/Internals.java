@@ -35,6 +35,29 @@ final class Internals {
     }
   }
 
+  /** A class of the boot loader, initialised. */
+  static Class<?> initialise(String name) {
+    try {
+      return Class.forName(name, true, null);
+    } catch (ClassNotFoundException missing) {
+      throw JdkThreads.unsupported(missing);
+    }
+  }
+
+  /** A static method of {@code type}. */
+  static MethodHandle function(Class<?> type, String name, MethodType signature) {
+    try {
+      return lookupIn(type).findStatic(type, name, signature);
+    } catch (ReflectiveOperationException missing) {
+      throw JdkThreads.unsupported(missing);
+    }
+  }
+
+  /** The value of a static field of {@code type}. */
+  static Object constant(Class<?> type, String name) {
+    return field(type, name).get();
+  }
+
   /** An instance method of {@code type}. */
   static MethodHandle method(Class<?> type, String name, MethodType signature) {
     try {

@@ -4,9 +4,7 @@ import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.VarHandle;
-import java.lang.reflect.Field;
 import java.util.concurrent.Executor;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The private parts of {@link Thread} and {@code VirtualThread}. They need {@code java.lang} open
@@ -77,15 +75,9 @@ public final class JdkThreads {
     }
   }
 
-  /** The virtual thread that {@code task} resumes, if the JDK submitted it for one. */
-  public static @Nullable Thread threadOf(Runnable task) {
-    try {
-      Field captured = task.getClass().getDeclaredField("arg$1");
-      captured.setAccessible(true);
-      return captured.get(task) instanceof Thread thread ? thread : null;
-    } catch (ReflectiveOperationException notTheJdks) {
-      return null;
-    }
+  /** The monitor that a thread holds while it halts the JVM. */
+  public static Object haltLock() {
+    return Internals.constant(Internals.type("java.lang.Shutdown"), "haltLock");
   }
 
   /**
@@ -93,11 +85,7 @@ public final class JdkThreads {
    * to wait on a {@code java.net} socket, they would run on its scheduler for good.
    */
   public static void startJdkPollers() {
-    try {
-      Class.forName("sun.nio.ch.Poller", true, null);
-    } catch (ClassNotFoundException missing) {
-      throw unsupported(missing);
-    }
+    Internals.initialise("sun.nio.ch.Poller");
   }
 
   /** Forgets every thread-local value of the caller, inheritable or not. */

@@ -8,9 +8,8 @@ import java.lang.invoke.VarHandle;
  * waiting for it. A monitor cannot do that job: its next owner may be an unmounted virtual thread
  * that needs the very carrier that is waiting.
  *
- * <p>A critical section is short, never blocks and calls no JDK collection, into which the agent
- * may insert a preemption check. It ends with {@code finally { locked = false; }}: a field write,
- * unlike a call, cannot overflow the stack.
+ * <p>A critical section is short, never blocks and calls none of the program's code. It ends with
+ * {@code finally { locked = false; }}: a field write, unlike a call, cannot overflow the stack.
  */
 public class SpinLock {
   private static final VarHandle LOCKED =

@@ -16,10 +16,10 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /**
- * The Linux system calls behind sockets and the poller, made through {@code syscall(2)}. That needs
- * no recent C library, skips its cancellation checks, and lets three downcall handles serve them
- * all, where each would take milliseconds to link. A call returns its result, or minus {@code
- * errno}.
+ * The Linux system calls behind sockets, the poller and {@link Futex}, made through {@code
+ * syscall(2)}. That needs no recent C library, skips its cancellation checks, and lets three
+ * downcall handles serve them all, where each would take milliseconds to link. A call returns its
+ * result, or minus {@code errno}.
  */
 public enum Syscall {
   ACCEPT4(288, 242),
@@ -31,6 +31,7 @@ public enum Syscall {
   EPOLL_PWAIT(281, 22),
   EPOLL_PWAIT2(441, 441),
   EVENTFD2(290, 19),
+  FUTEX(202, 98),
   GETPEERNAME(52, 205),
   GETSOCKNAME(51, 204),
   GETSOCKOPT(55, 209),
@@ -51,7 +52,7 @@ public enum Syscall {
   /** {@code O_CLOEXEC}, which every kind of descriptor shares. */
   public static final int CLOSE_ON_EXEC = 0x80000;
 
-  private final long number;
+  final long number;
 
   Syscall(int onX64, int onArm) {
     number = isX64() ? onX64 : onArm;

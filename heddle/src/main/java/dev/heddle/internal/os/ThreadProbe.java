@@ -1,10 +1,8 @@
 package dev.heddle.internal.os;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
-
 import dev.heddle.internal.jdk.LocklessFile;
+import dev.heddle.internal.jdk.ThreadUsage;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -25,7 +23,7 @@ public abstract class ThreadProbe {
         // The CPU clock serves instead.
       }
     }
-    return new ByClock(Thread.currentThread().threadId());
+    return new ByClock(Thread.currentThread());
   }
 
   /**
@@ -36,37 +34,15 @@ public abstract class ThreadProbe {
    */
   public abstract boolean isBlocked(long now, long stalledNanos);
 
-  /**
-   * The nanoseconds that the thread had spent on a core at the kernel's last tick, or 0 if the
-   * system does not say. Any thread may ask. {@code ThreadMXBean} is exact, but beside a crowd of
-   * spinners it takes a quarter of a second to load.
-   */
-  public long cpuTime() {
-    return 0;
-  }
-
   /** Reads the state letter, which follows the last parenthesis of {@code stat}: see proc(5). */
   private static final class ByState extends ThreadProbe {
     private final String stat;
-    private final String schedulerStat;
 
     /** Holds the thread id, a name of at most 15 bytes and the state; only digits follow. */
     private final byte[] start = new byte[48];
 
     ByState(String folder) {
       stat = folder.concat("/stat");
-      schedulerStat = folder.concat("/schedstat");
-    }
-
-    @Override
-    public long cpuTime() {
-      var line = new byte[24];
-      try {
-        String text = new String(line, 0, LocklessFile.read(schedulerStat, line), US_ASCII);
-        return Long.parseLong(text, 0, text.indexOf(' '), 10);
-      } catch (IOException absent) {
-        return 0;
-      }
     }
 
     @Override
@@ -85,17 +61,17 @@ public abstract class ThreadProbe {
   }
 
   private static final class ByClock extends ThreadProbe {
-    private final long threadId;
+    private final Thread thread;
     private long cpuTime = -1;
     private long advancedAt;
 
-    ByClock(long threadId) {
-      this.threadId = threadId;
+    ByClock(Thread thread) {
+      this.thread = thread;
     }
 
     @Override
     public boolean isBlocked(long now, long stalledNanos) {
-      long reading = ManagementFactory.getThreadMXBean().getThreadCpuTime(threadId);
+      long reading = ThreadUsage.cpuTime(thread);
       if (reading != cpuTime) {
         cpuTime = reading;
         advancedAt = now;

@@ -35,9 +35,14 @@ final class EpollPoller extends SocketPoller {
   }
 
   @Override
+  public boolean peek() {
+    return collect(0);
+  }
+
+  @Override
   boolean collect(long timeoutNanos) {
     if (signalled < collected) {
-      return true; // A wake-up threw, and the kernel will not report the events behind it again.
+      return true; // After a peek, or a wake-up that threw. The kernel reports no event twice.
     }
     int count = epoll.await(timeoutNanos);
     boolean found = count > 1 || (count == 1 && DescriptorTable.get(epoll.descriptor(0)) != null);

@@ -23,6 +23,14 @@ public abstract class Poller {
    */
   public abstract boolean await(long timeoutNanos);
 
+  /**
+   * Whether there is anything to {@link #dispatch}, which is then kept for the next {@link #await}.
+   * A pinned virtual thread may ask. A poller that cannot tell says no.
+   */
+  public boolean peek() {
+    return false;
+  }
+
   /** Unparks the threads that wait for the events which {@link #await} has just collected. */
   public abstract void dispatch();
 

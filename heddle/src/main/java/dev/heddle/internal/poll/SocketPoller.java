@@ -52,12 +52,12 @@ public abstract class SocketPoller extends Poller {
   public static SocketPoller open(boolean epoll, ObjLongConsumer<Timer> timers) throws IOException {
     SocketPoller poller =
         epoll && Syscall.isSupported() ? new EpollPoller(timers) : new NioPoller(timers);
-    poller.rehearse();
+    poller.preload();
     return poller;
   }
 
   /** Loads and links what polling needs, which a carrier must never have to wait for. */
-  private void rehearse() {
+  private void preload() {
     Unparker.prepare();
     var slot = new PollSlot();
     slot.prefetch();

@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.timer.Clock;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ScheduledFuture;
@@ -52,7 +53,7 @@ final class ForkJoinFacade extends ForkJoinPool {
 
   @Override
   public int getPoolSize() {
-    return core.workforce.size();
+    return core.workers.size();
   }
 
   @Override

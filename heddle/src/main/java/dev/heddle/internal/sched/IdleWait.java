@@ -1,7 +1,8 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
-import java.util.concurrent.locks.LockSupport;
 
 /**
  * What a worker does on the idle list (stopm): it watches sockets and timers if a processor is idle
@@ -9,10 +10,6 @@ import java.util.concurrent.locks.LockSupport;
  * of an open scheduler never retires.
  */
 final class IdleWait {
-  private static final long KEEP_ALIVE_NANOS = 5_000_000_000L;
-
-  /** How long a closed scheduler keeps a worker, and how often its watcher looks for the end. */
-  private static final long CLOSED_KEEP_ALIVE_NANOS = 50_000_000;
 
   enum Outcome {
     WORK,
@@ -37,13 +34,12 @@ final class IdleWait {
         }
         long now = Clock.now();
         idleSince = idleSince == 0 ? now : idleSince;
-        long keepAlive = core.isClosed() ? CLOSED_KEEP_ALIVE_NANOS : KEEP_ALIVE_NANOS;
+        long keepAlive = core.isClosed() ? Tuning.CLOSED_KEEP_ALIVE : Tuning.KEEP_ALIVE;
         long left = idleSince + keepAlive - now;
         if (left <= 0 && core.idle.tryLeave(worker)) {
           return false;
         }
-        Thread.interrupted(); // A stray interrupt would turn the wait into a spin.
-        LockSupport.parkNanos(core, left > 0 ? left : keepAlive);
+        worker.awaitWake(core, left > 0 ? left : keepAlive);
       } catch (Throwable failure) {
         if (worker.processor() != null) {
           throw failure;
@@ -59,13 +55,13 @@ final class IdleWait {
     Watch watch = core.watch;
     try {
       while (!worker.isGranted() && core.idle.hasIdleProcessor()) {
-        long limit = core.isClosed() ? Clock.after(CLOSED_KEEP_ALIVE_NANOS) : Clock.NEVER;
+        long limit = core.isClosed() ? Clock.after(Tuning.CLOSED_KEEP_ALIVE) : Clock.NEVER;
         boolean sockets = watch.await(limit, worker);
         long now = Clock.now();
         if (sockets || core.earliestTimer() <= now) {
           return serve(worker, sockets, now) ? Outcome.WORK : Outcome.PARK;
         }
-        if (now >= limit && watch.tryWindUp() && core.idle.tryLeave(worker)) {
+        if (now >= limit && watch.tryShut() && core.idle.tryLeave(worker)) {
           return Outcome.RETIRE;
         }
       }
@@ -89,8 +85,9 @@ final class IdleWait {
     }
     core.fireTimers(now);
     if (processor != null && worker.queue.size() + core.global.size() > 1) {
-      core.signalWork();
-    } else if (processor != null && core.earliestTimer() < now + Sysmon.LONGEST_TICK_NANOS) {
+      core.idle.wakeOne();
+    } else if (processor != null
+        && core.earliestTimer() < now + Tuning.CALM_SLOWDOWN * Tuning.TICK) {
       core.idle.wakeOne(); // A successor for the watch, since sysmon would find one too late.
     }
     return processor != null;

@@ -33,15 +33,15 @@ final class IdleWorkers extends SpinLock {
   }
 
   /** Where new workers come from. */
-  interface Staff {
-    /** Whether {@link #hire} is worth trying. Called under the lock. */
-    boolean canHire();
+  interface Starter {
+    /** Whether {@link #startWorker} is worth trying. Called under the lock. */
+    boolean canStartWorker();
 
     /** Starts a spinning worker with a processor. Returns false if that failed. */
-    boolean hire(Processor processor);
+    boolean startWorker(Processor processor);
   }
 
-  private final Staff staff;
+  private final Starter starter;
   private final AtomicInteger spinning = new AtomicInteger();
 
   // Two stacks, guarded by the lock.
@@ -55,8 +55,8 @@ final class IdleWorkers extends SpinLock {
   private volatile int procs;
   private volatile int busy;
 
-  IdleWorkers(int procs, Staff staff) {
-    this.staff = staff;
+  IdleWorkers(int procs, Starter starter) {
+    this.starter = starter;
     setProcs(procs);
   }
 
@@ -87,7 +87,12 @@ final class IdleWorkers extends SpinLock {
 
   /** Whether queued work can be taken up without any running goroutine giving way. */
   boolean hasCapacity() {
-    return spinning.get() > 0 || (hasIdleProcessor() && (memberCount > 0 || staff.canHire()));
+    return spinning.get() > 0 || (hasIdleProcessor() && hasSpareWorker());
+  }
+
+  /** Whether a worker could be found for a processor. */
+  boolean hasSpareWorker() {
+    return memberCount > 0 || starter.canStartWorker();
   }
 
   /** Sets how many processors may be busy at once. Rule 2 applies. */
@@ -129,7 +134,9 @@ final class IdleWorkers extends SpinLock {
     Member member;
     lock();
     try {
-      if (!hasIdleProcessor() || spinning.get() != 0 || (memberCount == 0 && !staff.canHire())) {
+      if (!hasIdleProcessor()
+          || spinning.get() != 0
+          || (memberCount == 0 && !starter.canStartWorker())) {
         return true;
       }
       member = memberCount == 0 ? null : removeMember(chooseMember());
@@ -142,12 +149,12 @@ final class IdleWorkers extends SpinLock {
       member.grant(processor);
       return true;
     }
-    boolean hired = false;
+    boolean started = false;
     try {
-      hired = staff.hire(processor);
-      return hired;
+      started = starter.startWorker(processor);
+      return started;
     } finally {
-      if (!hired) {
+      if (!started) {
         release(processor);
         stopSpinning();
       }

@@ -1,98 +1,111 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.os.ThreadProbe;
-import java.util.function.BooleanSupplier;
+import dev.heddle.internal.jdk.Tasks;
+import dev.heddle.internal.sched.policy.Admission.Pausing;
+import java.lang.ref.WeakReference;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
 
-/** Where the scheduler meets the checks that the agent inserts. Without the agent it is inert. */
+/**
+ * Where the scheduler meets the agent's checks and its preemptor. Without the agent it is inert.
+ */
 public final class Preemption {
-  /** The agent's side. Both methods are called by sysmon and workers, and must not block. */
-  public interface Checks {
-    /** Adds to the flag that every check reads; checks call {@link #reached} unless it is zero. */
-    void countRequest(int delta);
+  /** The agent's thread, which arms checks and pauses threads. No method may block. */
+  public interface Preemptor {
+    /** Starts the thread if need be, and has it look at once. Only sysmon calls it. */
+    void start();
 
-    /** Reports a goroutine that was asked to yield while others wait, and has not. */
-    void escalate(Straggler straggler);
+    /** Has the thread look at once, if it has started. */
+    void wake();
+
+    /** Has the thread look if it has started and is at rest. */
+    void keepAwake();
+
+    /** What it can do about a thread that reaches no check. */
+    Pausing pausing();
   }
 
-  /** One run of a goroutine that has not answered a request to yield. */
-  public static final class Straggler {
-    private final Worker worker;
-    private final long progress;
-
-    Straggler(Worker worker, long progress) {
-      this.worker = worker;
-      this.progress = progress;
-    }
-
-    /** Whether both stand for the same run. */
-    public boolean isSameRun(Straggler other) {
-      return worker == other.worker && progress == other.progress;
-    }
-
-    /** What the JDK submitted for the goroutine, or null once this run has ended. */
-    public @Nullable Runnable task() {
-      Runnable task = worker.current;
-      return worker.progress == progress ? task : null;
-    }
-
-    /** The {@link ThreadProbe#cpuTime} of the thread that carries the run. */
-    public long cpuTime() {
-      ThreadProbe probe = worker.probe;
-      return probe == null ? 0 : probe.cpuTime();
-    }
-
-    /** Whether a request to yield stands. Sysmon withdraws those that have no effect. */
-    public boolean isAsked() {
-      return worker.slice.isRequested();
-    }
-
-    /** Asks it to yield once more. */
-    public void askAgain() {
-      worker.slice.request(progress);
-      worker.core.sysmon.wake();
-    }
-  }
+  /**
+   * Goroutines that lately began to wait for a lock, each in the place that its id gives. Written
+   * by any worker, since no list of the waiters for a monitor can be read.
+   */
+  private static final AtomicReferenceArray<@Nullable WeakReference<Thread>> LOCK_WAITERS =
+      new AtomicReferenceArray<>(256);
 
   /** Written by the agent, before any goroutine exists. */
-  private static volatile @Nullable Checks checks;
+  private static volatile @Nullable Preemptor preemptor;
 
   private Preemption() {}
 
   /** Turns preemption on for every scheduler, or with null, off again. */
-  public static void install(@Nullable Checks installed) {
-    checks = installed;
+  public static void install(@Nullable Preemptor installed) {
+    preemptor = installed;
   }
 
   /** Whether the agent has made Heddle the scheduler of every virtual thread. */
   public static boolean isInstalled() {
-    return checks != null;
+    return preemptor != null;
   }
 
-  /** The slow path of a check: yields if the caller is a goroutine that has been asked to. */
-  public static void reached() {
-    reached(null);
-  }
-
-  /** As {@link #reached()}, but if {@code isSafe} says no, it waits to be asked again. */
-  public static void reached(@Nullable BooleanSupplier isSafe) {
-    Worker worker = Worker.carrier();
-    if (worker != null && worker.slice.isRequested() && Thread.currentThread() != worker) {
-      worker.slice.yieldIfRequested(isSafe);
+  /** The slow path of an armed check, which perhaps stands in a loop that {@code spins}. */
+  public static void look(boolean spins) {
+    try {
+      Worker worker = Worker.carrier();
+      if (worker != null && Thread.currentThread() != worker) {
+        worker.checkpoint.look(spins);
+      }
+    } catch (VirtualMachineError outOfStackOrMemory) {
+      // The program did nothing to earn it, and sysmon deals with a run that cannot park.
     }
   }
 
-  static void countRequest(int delta) {
-    Checks installed = checks;
-    if (installed != null) {
-      installed.countRequest(delta);
+  /** Adds the goroutines that may be waiting for a lock. */
+  public static void addLockWaiters(List<Thread> threads) {
+    for (int index = 0; index < LOCK_WAITERS.length(); index++) {
+      WeakReference<Thread> entry = LOCK_WAITERS.get(index);
+      Thread waiter = entry == null ? null : entry.get();
+      if (waiter != null) {
+        threads.add(waiter);
+      }
     }
   }
 
-  static void escalate(Worker worker, long progress) {
-    Checks installed = checks;
+  /** Notes the goroutine that has just stopped running, if it waits for a lock. */
+  static void noteLockWaiter(Runnable task) {
+    Thread waiter = preemptor == null ? null : Tasks.lockWaiter(task);
+    if (waiter != null) {
+      int index = (int) (waiter.threadId() % LOCK_WAITERS.length());
+      WeakReference<Thread> entry = LOCK_WAITERS.get(index);
+      if (entry == null || !entry.refersTo(waiter)) {
+        LOCK_WAITERS.lazySet(index, new WeakReference<>(waiter));
+      }
+    }
+  }
+
+  static Pausing pausing() {
+    Preemptor installed = preemptor;
+    return installed == null ? Pausing.NONE : installed.pausing();
+  }
+
+  static void startPreemptor() {
+    Preemptor installed = preemptor;
     if (installed != null) {
-      installed.escalate(new Straggler(worker, progress));
+      installed.start();
+    }
+  }
+
+  static void wakePreemptor() {
+    Preemptor installed = preemptor;
+    if (installed != null) {
+      installed.wake();
+    }
+  }
+
+  static void keepPreemptorAwake() {
+    Preemptor installed = preemptor;
+    if (installed != null) {
+      installed.keepAwake();
     }
   }
 }

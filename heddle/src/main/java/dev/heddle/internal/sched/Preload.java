@@ -2,10 +2,23 @@ package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.StackRoom;
+import dev.heddle.internal.jdk.Tasks;
+import dev.heddle.internal.jdk.ThreadUsage;
+import dev.heddle.internal.os.ThreadLimits;
 import dev.heddle.internal.os.ThreadProbe;
 import dev.heddle.internal.os.TimerSlack;
+import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.sched.observe.Counters;
+import dev.heddle.internal.sched.observe.DelaySampler;
+import dev.heddle.internal.sched.observe.EventSink;
+import dev.heddle.internal.sched.observe.Events;
+import dev.heddle.internal.sched.observe.Observation;
+import dev.heddle.internal.sched.observe.Offence;
+import dev.heddle.internal.sched.policy.Admission;
+import dev.heddle.internal.sched.policy.LongRun;
+import dev.heddle.internal.sched.queue.RunNextPace;
+import dev.heddle.internal.sched.queue.RunQueue;
 import dev.heddle.internal.timer.Clock;
-import java.lang.invoke.MethodHandles;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 
@@ -14,20 +27,24 @@ import java.util.concurrent.locks.LockSupport;
  * an unmounted goroutine can hold, and a class that fails to initialise on an overflowing stack
  * stays broken.
  */
-final class Preload {
+public final class Preload {
   static {
     Class<?>[] needed = {
       Worker.class,
       RunQueue.class,
       Counters.class,
-      Slice.class,
+      Run.class,
+      LongRun.State.class,
+      Stall.class,
+      Checkpoint.class,
+      Admission.Pausing.class,
+      ThreadLimits.class,
+      Tasks.class,
       Search.class,
-      HandOffPace.class,
+      RunNextPace.class,
       IdleWait.class,
       IdleWait.Outcome.class,
-      LongQueue.Interrupted.class,
       Preemption.class,
-      Preemption.Straggler.class,
       DelaySampler.Timed.class,
       Events.class,
       EventSink.Mark.class,
@@ -35,7 +52,6 @@ final class Preload {
       Schedulers.class,
       Offence.class,
       Timeout.class,
-      PoolMember.class,
       Warnings.class,
       StackRoom.class,
       TimerSlack.class,
@@ -43,16 +59,14 @@ final class Preload {
       LockSupport.class,
       ThreadLocalRandom.class
     };
-    try {
-      for (Class<?> type : needed) {
-        MethodHandles.lookup().ensureInitialized(type);
-      }
-    } catch (IllegalAccessException impossible) {
-      throw new LinkageError("a class of the scheduler is out of its reach", impossible);
+    for (Class<?> type : needed) {
+      initialise(type);
     }
     if (!Preemption.isInstalled()) {
       JdkThreads.startJdkPollers();
     }
+    ThreadUsage.allocatedBytes(JdkThreads.carrier());
+    ThreadUsage.cpuTime(JdkThreads.carrier());
     JdkThreads.pin();
     try {
       ThreadProbe.ofCurrentThread().isBlocked(0, 0);
@@ -62,6 +76,15 @@ final class Preload {
   }
 
   private Preload() {}
+
+  /** Loads and initialises a class now. */
+  public static void initialise(Class<?> type) {
+    try {
+      Class.forName(type.getName(), true, type.getClassLoader());
+    } catch (ClassNotFoundException impossible) {
+      throw new LinkageError("a loaded class is not found", impossible);
+    }
+  }
 
   /** Has the class initialiser run, once. */
   static void run() {}

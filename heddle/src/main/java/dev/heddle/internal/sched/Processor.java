@@ -1,6 +1,7 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.Padded;
+import dev.heddle.internal.sched.policy.Share;
 import dev.heddle.internal.timer.TimerHeap;
 import org.jspecify.annotations.Nullable;
 
@@ -16,8 +17,12 @@ final class Processor extends Padded {
   /** Set by the worker that installs it; cleared by whoever takes it from that worker. */
   volatile @Nullable Worker holder;
 
-  /** What sysmon has seen of this processor. Sysmon's alone. */
-  final Stall stall = new Stall();
+  /** Used by whoever has the processor. */
+  final Share share = new Share();
+
+  // The runs begun on it, and those taken from the backlog. Written by its holder, as hints.
+  long runs;
+  long firstRuns;
 
   Processor(int index) {
     this.index = index;

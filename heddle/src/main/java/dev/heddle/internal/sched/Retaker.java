@@ -1,259 +1,146 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.sched.observe.Observation;
+import dev.heddle.internal.sched.observe.Offence;
+import dev.heddle.internal.sched.policy.LongRun.State;
+import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
- * Sysmon's policy for goroutines that keep a processor while others wait (Go's retake). One that is
- * blocked loses the processor. One that computes is asked to yield, then reported for escalation,
- * and once its slice is over loses the processor too and is left to the operating system. Used by
- * sysmon alone.
+ * Sysmon's dealings with runs that reach no armed check (Go's retake). One that is blocked loses
+ * its processor as soon as anything waits. One that computes loses it whenever a check would have
+ * given way, and is then the preemptor's to pause. Used by sysmon alone.
  */
 final class Retaker {
-  private static final long ESCALATE_AFTER_NANOS = 1_500_000;
-  private static final long ESCALATE_AGAIN_NANOS = 20_000_000;
+  /** What an inspection can find, as bits. */
+  static final int PROGRESS = 1;
 
-  /** Past the bound on computing workers, how long every processor must be stuck to free one. */
-  private static final long FROZEN_NANOS = 1_000_000_000;
+  static final int STALL = 2;
 
-  /** How often runs without a processor are sampled and asked to yield. */
-  private static final long DETACHED_ROUND_NANOS = 5_000_000;
+  /** A goroutine that only sysmon would rescue from a reserved runnext. */
+  static final int RESERVATION = 4;
 
-  private static final int DETACHED_SAMPLES = 4;
+  /** A stranded goroutine was freed, or a processor taken. */
+  static final int ACTION = 8;
+
+  static final int BLOCKED_RETAKEN = 16;
 
   private final SchedulerCore core;
+  private int cursor;
 
-  /** The runs whose processor was taken. */
-  private Stall[] detached = new Stall[16];
-
-  private int detachedCount;
-  private int detachedCursor;
-  private long detachedRoundAt;
-  private boolean detachedAreAsked;
-  private long movedAt;
-
-  /** Runs that came back from a blocking call to no processor. Added to by their workers. */
-  private final Queue<Stall> adopted = new ConcurrentLinkedQueue<>();
-
-  // Written by sysmon, read by anyone.
+  /** Written by sysmon, read by anyone. */
   volatile long handOffs;
-  private volatile int computingCount;
-
-  /** Whether the last inspection found every processor computing or blocked. */
-  boolean allOccupied;
-
-  /** Whether the last inspection found a goroutine that only sysmon would rescue from runnext. */
-  boolean sawReservation;
-
-  /** Whether the last inspection found a worker that stood still. */
-  boolean sawStall;
-
-  /** When a processor was last taken, a stranded goroutine freed, or a long one seen. */
-  long actedAt = Clock.now();
-
-  /** Whether any worker moved since the inspection before. */
-  boolean sawProgress;
 
   Retaker(SchedulerCore core) {
     this.core = core;
   }
 
-  /** The most workers that may compute without a processor. More would slow every pause. */
-  int computingBound() {
-    return 2 * core.idle.procs() + 16;
-  }
-
   /** Time that the whole JVM stood still counts against nobody. */
-  void forgive(long pause) {
-    for (Processor processor : core.idle.processors()) {
-      processor.stall.since += pause;
-      processor.stall.requestedAt += processor.stall.requestedAt == 0 ? 0 : pause;
-    }
-  }
-
-  /** Looks at every processor. Returns whether one was taken from a blocked worker. */
-  boolean inspect(long now) {
-    followDetached(now);
-    boolean contended = !core.idle.hasCapacity();
-    boolean shortOneWaits = contended && core.hasShortWork(true);
-    boolean anyWaits = shortOneWaits || (contended && !core.longQueue.isEmpty());
-    boolean tookBlocked = false;
-    allOccupied = contended;
-    sawReservation = false;
-    sawProgress = false;
-    sawStall = false;
+  void discountPause(long pause) {
     for (Processor processor : core.idle.processors()) {
       Worker worker = processor.holder;
-      Stall stall = processor.stall;
-      boolean stalled = stall.observe(worker, now);
+      if (worker != null) {
+        worker.stall.since += pause;
+      }
+    }
+  }
+
+  /** Looks at every processor, and returns what it found. */
+  int inspect(long now) {
+    boolean contended = !core.idle.hasCapacity();
+    boolean wokenWaits = contended && core.hasWokenWork(true);
+    int found = 0;
+    for (Processor processor : core.idle.processors()) {
+      Worker worker = processor.holder;
       if (worker == null) {
         continue;
+      } else if (!worker.stall.observe(now)) {
+        found |= worker.queue.nextIsReserved ? PROGRESS | RESERVATION : PROGRESS;
+        continue;
       }
-      sawStall |= stalled;
-      if (worker.slice.isLong() || (stalled && worker.queue.nextIsReserved)) {
-        actedAt = now;
-      }
-      if (!stalled) {
-        sawProgress = true;
-        movedAt = now;
-        sawReservation |= worker.queue.nextIsReserved;
-        allOccupied &= worker.slice.isLong();
-      } else if (worker.queue.nextIsReserved) {
-        worker.queue.nextIsReserved = false;
-      }
-      if (!anyWaits) {
-        worker.slice.withdrawRequest();
-      } else if (stalled || worker.slice.isLong()) {
-        tookBlocked |= press(stall, worker, stalled, shortOneWaits, now);
+      found |= worker.queue.nextIsReserved ? STALL | ACTION : STALL;
+      worker.queue.nextIsReserved = false;
+      if (worker.checkpoint.isSilent(now)) {
+        found |= inspectStalled(worker, contended, wokenWaits, now);
       }
     }
-    return tookBlocked;
+    return found;
   }
 
-  private boolean press(
-      Stall stall, Worker worker, boolean stalled, boolean shortOneWaits, long now) {
-    long age = now - stall.since;
-    if (Preemption.isInstalled()) {
-      boolean due =
-          worker.slice.isLong()
-              ? worker.slice.mustGiveWay(now, shortOneWaits)
-              : age >= core.sliceNanos || (shortOneWaits && age >= core.probationNanos);
-      if (due) {
-        ask(stall, worker, now);
-      }
-    }
-    if (!stalled) {
-      return false;
-    }
+  private int inspectStalled(Worker worker, boolean contended, boolean wokenWaits, long now) {
+    LongRuns runs = core.longRuns;
+    Stall stall = worker.stall;
+    Run run = worker.run;
+    worker.countdown = 0; // It may have been paced by a quicker loop than the present one.
     stall.sample(now);
+    long age = now - stall.since + Tuning.TICK / 2;
+    boolean computes = computes(stall) && age >= runs.probation;
     if (stall.blocked) {
-      return retake(stall, worker);
+      boolean wanted = wokenWaits || core.hasAdmissibleWork() || runs.stopped > 0;
+      return (contended || run.state == State.RUNNING) && wanted && retake(worker, State.BLOCKED)
+          ? ACTION | BLOCKED_RETAKEN
+          : 0;
+    } else if (computes && run.state == State.SHORT) {
+      runs.change(run, stall.progress, State.SHORT, State.RUNNING);
+    } else if (!computes && age < core.sliceNanos) {
+      return 0; // A thread that only waits for a core gets a slice, and then counts as blocked.
     }
-    boolean ignoredRequest =
-        !Preemption.isInstalled()
-            || (stall.requestedAt != 0 && now - stall.requestedAt >= core.sliceNanos / 2);
-    if (age >= core.sliceNanos
-        && ignoredRequest
-        && (computingCount < computingBound() || now - movedAt >= FROZEN_NANOS)) {
-      movedAt = now;
-      retake(stall, worker);
-    }
-    return false;
+    boolean mustGiveWay =
+        (contended && runs.yieldsToShort(run, wokenWaits, age, now))
+            || runs.yieldsToStopped(run, false, now);
+    return mustGiveWay && retake(worker, computes ? State.DETACHED : State.BLOCKED) ? ACTION : 0;
   }
 
-  private static void ask(Stall stall, Worker worker, long now) {
-    worker.slice.shortStartedAt = stall.since;
-    worker.slice.request(stall.progress);
-    if (stall.requestedAt == 0) {
-      stall.requestedAt = now;
-    } else if (!stall.blocked
-        && now - stall.requestedAt >= ESCALATE_AFTER_NANOS
-        && (stall.escalatedAt == 0
-            || now - stall.escalatedAt
-                >= Math.max(ESCALATE_AGAIN_NANOS, (now - stall.since) / 4))) {
-      stall.escalatedAt = now;
-      Preemption.escalate(worker, stall.progress);
-    }
+  private boolean computes(Stall stall) {
+    return stall.computed >= core.longRuns.probation / 2;
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only sysmon writes it.
-  private boolean retake(Stall stall, Worker worker) {
-    if (worker.progress != stall.progress || !core.handOff(worker)) {
+  private boolean retake(Worker worker, State to) {
+    Stall stall = worker.stall;
+    Processor processor = core.longRuns.detach(worker.run, stall.progress, to);
+    if (processor == null) {
       return false;
     }
     handOffs++;
-    actedAt = Clock.now();
-    worker.slice.withdrawRequest();
-    follow(worker, stall.detach());
+    core.handOff(worker, processor);
     Offence.Kind kind = stall.blocked ? Offence.Kind.BLOCKED : Offence.Kind.COMPUTING;
-    Observation.report(kind, worker, stall.progress, stall.since);
+    Observation.report(kind, worker, stall.progress, Clock.now() - stall.since);
+    if (to == State.DETACHED) {
+      Preemption.startPreemptor();
+    }
     return true;
   }
 
-  /**
-   * Any goroutine may call this: it lets one that has no processor run on until it next stops,
-   * unless too many do so already.
-   */
-  boolean tryAdopt(Worker worker) {
-    if (computingCount >= computingBound()) {
-      return false;
-    }
-    var run = new Stall();
-    run.observe(worker, Clock.now());
-    return adopted.add(run);
-  }
-
-  @SuppressWarnings("NonAtomicVolatileUpdate") // Only sysmon writes it.
-  private void follow(Worker worker, Stall run) {
-    if (detachedCount == detached.length) {
-      var grown = new Stall[detachedCount * 2];
-      System.arraycopy(detached, 0, grown, 0, detachedCount);
-      detached = grown;
-    }
-    detached[detachedCount++] = run;
-    worker.detachedRun = run;
-    computingCount += run.blocked ? 0 : 1;
-  }
-
-  /**
-   * Forgets the detached runs that have ended, and asks the computing ones to yield. A request
-   * slows every check in the process, so it stands for one tick in several.
-   */
-  private void followDetached(long now) {
-    for (Stall run = adopted.poll(); run != null; run = adopted.poll()) {
-      if (run.worker != null && run.worker.progress == run.progress) {
-        follow(run.worker, run);
+  /** Finds out which runs without a processor compute, and what the computing ones allocate. */
+  void followRuns(long now) {
+    Run[] runs = core.longRuns.all();
+    int samples = Tuning.DETACHED_SAMPLES;
+    for (int visited = 0; visited < runs.length && samples > 0; visited++) {
+      cursor = (cursor + 1) % runs.length;
+      Run run = runs[cursor];
+      Stall stall = run.worker.stall;
+      stall.observe(now);
+      State state = run.state;
+      if (state != State.RUNNING && run.worker.processor() == null) {
+        core.evacuate(run.worker.queue); // A hand-off can miss a task in a reserved runnext.
+      }
+      if (state.isStopped() || state == State.RUNNING) {
+        stall.skip();
+      } else if (state != State.ANNOUNCED && state != State.SHORT) {
+        samples--;
+        stall.sample(now);
+      }
+      State next = state;
+      if (state == State.BLOCKED && computes(stall)) {
+        next = State.DETACHED;
+        Preemption.startPreemptor();
+      } else if (state.isDetached() && stall.blocked) {
+        next = State.BLOCKED;
+      }
+      if (next != state || state == State.RUNNING || state.isDetached()) {
+        core.longRuns.change(run, stall.progress, state, next);
       }
     }
-    if (detachedAreAsked || now >= detachedRoundAt) {
-      withdrawFromDetached();
-    }
-    if (detachedCount == 0 || now < detachedRoundAt) {
-      return;
-    }
-    detachedRoundAt = now + DETACHED_ROUND_NANOS;
-    for (int sampled = 0; sampled < Math.min(DETACHED_SAMPLES, detachedCount); sampled++) {
-      detachedCursor = (detachedCursor + 1) % detachedCount;
-      detached[detachedCursor].sample(now);
-    }
-    int computing = 0;
-    for (int index = detachedCount - 1; index >= 0; index--) {
-      Stall stall = detached[index];
-      Worker worker = stall.worker;
-      if (worker == null || worker.progress != stall.progress) {
-        forget(index);
-        continue;
-      }
-      if (!stall.blocked) {
-        computing++;
-        if (Preemption.isInstalled() && !core.idle.hasCapacity()) {
-          detachedAreAsked = true;
-          ask(stall, worker, now);
-        }
-      }
-    }
-    computingCount = computing;
-  }
-
-  /**
-   * Lowers the flag for runs that hold no processor, and takes what their hand-off left queued: for
-   * want of memory, or in a reserved runnext. Sysmon also calls it before it sleeps.
-   */
-  void withdrawFromDetached() {
-    detachedAreAsked = false;
-    for (int index = 0; index < detachedCount; index++) {
-      Worker worker = detached[index].worker;
-      if (worker != null && worker.processor() == null) {
-        worker.slice.withdrawRequest();
-        core.evacuate(worker.queue);
-      }
-    }
-  }
-
-  @SuppressWarnings("NullAway") // Slots from the count onward hold null.
-  private void forget(int index) {
-    detached[index] = detached[--detachedCount];
-    detached[detachedCount] = null;
   }
 }

@@ -1,14 +1,25 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.config.Settings;
+import dev.heddle.internal.config.SystemProperties;
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.poll.Poller;
+import dev.heddle.internal.sched.observe.DelaySampler;
+import dev.heddle.internal.sched.observe.EventSink;
+import dev.heddle.internal.sched.observe.Events;
+import dev.heddle.internal.sched.observe.Observation;
+import dev.heddle.internal.sched.observe.Snapshot;
+import dev.heddle.internal.sched.policy.Tuning;
+import dev.heddle.internal.sched.queue.Backlog;
+import dev.heddle.internal.sched.queue.GlobalQueue;
+import dev.heddle.internal.sched.queue.RunQueue;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.internal.timer.Timer;
 import java.io.IOException;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,9 +29,6 @@ import org.jspecify.annotations.Nullable;
  * end as soon as it is idle, and they start again if a surviving goroutine wakes.
  */
 public final class SchedulerCore {
-  /** The most timers that one heap fires at a time, so that a crowd of them cannot hog a thread. */
-  static final int TIMER_BATCH = 1024;
-
   private static final AtomicInteger SERIAL = new AtomicInteger();
 
   /** Written once, under the class's monitor. */
@@ -29,18 +37,16 @@ public final class SchedulerCore {
   final String name;
   final long sliceNanos;
 
-  /** How long a goroutine may compute before a waiting short one interrupts it. */
-  final long probationNanos;
-
   final GlobalQueue global = new GlobalQueue(1024);
-  final LongQueue longQueue = new LongQueue();
-  final Workforce workforce;
+  final Backlog backlog = new Backlog();
+  final LongRuns longRuns;
+  final Workers workers;
   final IdleWorkers idle;
   final Watch watch = new Watch(this);
   final Sysmon sysmon = new Sysmon(this);
 
-  /** How many workers run a long goroutine. */
-  final AtomicInteger longRunners = new AtomicInteger();
+  /** Whether new goroutines go to the backlog. Written under the lock of {@link LongRuns}. */
+  volatile boolean isCrowded;
 
   /** Written by sysmon; workers do their rounds when it changes. */
   volatile int sysmonTicks;
@@ -68,11 +74,10 @@ public final class SchedulerCore {
     this.settings = settings;
     this.name = name;
     this.sliceNanos = settings.sliceNanos();
-    // Just under a multiple of the tick.
-    this.probationNanos = Math.max(Sysmon.TICK_NANOS, sliceNanos / 10) * 9 / 10;
+    this.longRuns = new LongRuns(this);
     this.followsMachine = settings.procs() == Settings.FOLLOW_MACHINE;
-    this.workforce = new Workforce(this, settings.maxThreads());
-    this.idle = new IdleWorkers(settings.resolveProcs(), workforce);
+    this.workers = new Workers(this, settings.maxThreads());
+    this.idle = new IdleWorkers(settings.resolveProcs(), workers);
     this.facade = new ForkJoinFacade(this);
     this.threadFactory = JdkThreads.virtualBuilder(facade).factory();
     sysmon.wake();
@@ -108,7 +113,7 @@ public final class SchedulerCore {
   private static synchronized SchedulerCore makeGlobal() {
     SchedulerCore made = globalCore;
     if (made == null) {
-      made = new SchedulerCore(Settings.system(), "heddle");
+      made = new SchedulerCore(defaultSettings(), "heddle");
       globalCore = made;
     }
     return made;
@@ -116,8 +121,32 @@ public final class SchedulerCore {
 
   /** The scheduler that the caller runs on, or else the global one. */
   public static SchedulerCore current() {
-    SchedulerCore served = RuntimeThread.servedByCarrier();
+    SchedulerCore served = servedByCarrier();
     return served != null ? served : global();
+  }
+
+  /** The scheduler whose worker or sysmon is beneath the caller, if any. */
+  static @Nullable SchedulerCore servedByCarrier() {
+    Thread carrier = JdkThreads.carrier();
+    if (carrier instanceof Worker worker) {
+      return worker.core;
+    }
+    return carrier instanceof Sysmon.Host host ? host.core : null;
+  }
+
+  /** The settings that the system properties give. */
+  public static Settings defaultSettings() {
+    return SystemProperties.read().scheduler(Preemption.isInstalled());
+  }
+
+  /** How many processors may be busy at once. */
+  public int procs() {
+    return idle.procs();
+  }
+
+  /** The runs that have outlasted their probation. */
+  public LongRuns longRuns() {
+    return longRuns;
   }
 
   /** The name that its threads' names begin with. */
@@ -157,17 +186,17 @@ public final class SchedulerCore {
 
   /** The counters and gauges as of now. */
   public Snapshot snapshot() {
-    return Snapshot.of(this);
+    return Inspection.snapshot(this);
   }
 
   /** Lets the threads end as they go idle. The global scheduler ignores it. */
   public void close() {
     if (this != globalCore && !closed) {
       closed = true;
-      for (Worker worker : workforce.workers()) {
-        LockSupport.unpark(worker);
+      for (Worker worker : workers.all()) {
+        worker.wake();
       }
-      watch.rouse();
+      watch.wake();
       sysmon.wake();
     }
   }
@@ -193,10 +222,13 @@ public final class SchedulerCore {
   /** Makes a goroutine runnable, from any thread. */
   void submit(Runnable task) {
     Worker worker = Worker.carrier();
-    if (longQueue.holds(task) && (worker == null || worker.current != task)) {
-      return;
-    }
-    if (worker != null && worker.core == this) {
+    if (isCrowded && Tasks.isNew(task)) {
+      backlog.add(outsideDelays.mark(task), Thread.currentThread());
+      if (hasAdmissibleWork()) {
+        idle.wakeOne();
+      }
+      sysmon.wake();
+    } else if (worker != null && worker.core == this) {
       worker.submit(task);
     } else {
       inject(outsideDelays.mark(task));
@@ -205,52 +237,40 @@ public final class SchedulerCore {
 
   void inject(Runnable task) {
     global.add(task);
-    signalWork();
-    sysmon.wake(); // No worker may be free to, at the cap on threads.
+    idle.wakeOne();
+    sysmon.wake(); // At the cap on threads no worker may be free to wake sysmon.
   }
 
   /**
-   * Finds a worker for a short goroutine just queued: an idle one, or one with a long goroutine.
+   * The second look of {@link IdleWorkers}' rules. Idle processors that short work does not need go
+   * to parked runs, which have threads of their own.
    */
-  void signalWork() {
-    if (idle.hasIdleProcessor()) {
+  public void wakeIfWorkWaits() {
+    if (idle.hasIdleProcessor() && idle.spinners() == 0 && hasShortWork()) {
       idle.wakeOne();
-    } else if (longRunners.get() > 0 && idle.spinners() == 0) {
-      interruptLongRunner();
     }
-  }
-
-  /**
-   * A worker asks itself first, since it is certainly on a core. Anyone else asks two, in case the
-   * operating system has set one aside.
-   */
-  private void interruptLongRunner() {
-    Processor[] processors = idle.processors();
-    int own = Worker.processorIndex();
-    int toAsk = own < 0 ? 2 : 1;
-    long now = Clock.now();
-    for (int visited = 0; visited < processors.length && toAsk > 0; visited++) {
-      Worker worker = processors[(Math.max(own, 0) + visited) % processors.length].holder;
-      // The slice first: it seldom changes, whereas a worker writes its progress at every switch.
-      if (worker != null && worker.slice.isLong() && !worker.slice.isRequested()) {
-        toAsk -= worker.slice.interrupt(now) ? 1 : 0;
+    while (idle.hasIdleProcessor() && idle.spinners() == 0 && longRuns.canResume()) {
+      Processor processor = idle.tryAcquire();
+      if (processor != null && !longRuns.tryResume(processor, 0)) {
+        idle.release(processor);
+        if (hasShortWork()) {
+          idle.wakeOne();
+        }
       }
     }
   }
 
-  /** The second look of {@link IdleWorkers}' rules. */
-  void wakeIfWorkWaits() {
-    if (idle.hasIdleProcessor() && idle.spinners() == 0 && hasWork()) {
-      idle.wakeOne();
-    }
+  boolean hasShortWork() {
+    return hasWokenWork(false) || hasAdmissibleWork();
   }
 
-  boolean hasWork() {
-    return hasShortWork(false) || !longQueue.isEmpty();
+  /** Whether a goroutine in the backlog may begin. */
+  boolean hasAdmissibleWork() {
+    return longRuns.admitsOthers && backlog.has(longRuns.admitsBurst);
   }
 
-  /** Whether a short goroutine is queued, counting one in a reserved runnext only if told to. */
-  boolean hasShortWork(boolean evenReserved) {
+  /** Whether a goroutine is in a run queue, counting one in a reserved runnext only if told to. */
+  boolean hasWokenWork(boolean evenReserved) {
     if (!global.isEmpty()) {
       return true;
     }
@@ -270,12 +290,8 @@ public final class SchedulerCore {
     }
   }
 
-  /** Takes a worker's processor and passes it on (handoffp). Returns false if it had none. */
-  boolean handOff(Worker worker) {
-    Processor processor = worker.takeProcessor();
-    if (processor == null) {
-      return false;
-    }
+  /** Passes on the processor that has just been taken from a worker (handoffp). */
+  void handOff(Worker worker, Processor processor) {
     try {
       Events.mark(worker, EventSink.Mark.HAND_OFF);
       Events.switched(worker);
@@ -283,10 +299,10 @@ public final class SchedulerCore {
     } finally {
       idle.release(processor);
     }
-    if (hasWork() || (idle.busyProcessors() == 0 && watch.isVacant() && watch.hasCharges())) {
+    if (idle.busyProcessors() == 0 && watch.isVacant() && watch.needsWatcher()) {
       idle.wakeOne();
     }
-    return true;
+    wakeIfWorkWaits();
   }
 
   /** Starts a timer for one of this scheduler's threads, on its processor if it has one. */
@@ -309,7 +325,7 @@ public final class SchedulerCore {
 
   void fireTimers(long now) {
     for (Processor processor : idle.processors()) {
-      processor.timers.fireDue(now, TIMER_BATCH);
+      processor.timers.fireDue(now, Tuning.TIMER_BATCH);
     }
   }
 }

@@ -1,5 +1,7 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.sched.observe.EventSink;
+import dev.heddle.internal.sched.observe.Events;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Queue;
@@ -16,6 +18,16 @@ public final class Schedulers {
   /** The schedulers that are open or still have a worker, oldest first. */
   public static List<SchedulerCore> live() {
     return List.copyOf(new LinkedHashSet<>(LIVE));
+  }
+
+  /** Sends events to {@code receiver} from now on, beginning with each worker's present task. */
+  public static void connect(EventSink receiver) {
+    Events.connect(receiver);
+    for (SchedulerCore core : live()) {
+      for (Worker worker : core.workers.all()) {
+        receiver.switched(worker);
+      }
+    }
   }
 
   /** Whether a virtual thread with this scheduler is a goroutine. */

@@ -2,48 +2,27 @@ package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.Padded;
+import dev.heddle.internal.jdk.Tasks;
+import dev.heddle.internal.sched.observe.DelaySampler;
+import dev.heddle.internal.sched.observe.EventSink;
+import dev.heddle.internal.sched.observe.Events;
+import dev.heddle.internal.sched.policy.Tuning;
+import dev.heddle.internal.sched.queue.RunQueue;
 import dev.heddle.internal.timer.Clock;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
  * How one worker finds its next goroutine (findrunnable): its own queue, its timers, the global
- * queue, a poll, stealing, the global queue again, and last the long goroutines.
+ * queue, a poll, the backlog, stealing, and the global queue again.
  *
  * <p>A worker whose own queue never empties does its <i>rounds</i> every few dozen microseconds:
  * timers, a poll, a share of the global queue, the end of a {@code runnext} chain, and any turn
- * owed to the long goroutines. It paces them by counting dispatches, to spare reading the clock,
- * and sysmon's tick corrects the count when dispatches suddenly slow down. Used by its worker
- * alone.
+ * owed to the backlog or to parked runs. It paces them by counting dispatches, to spare reading the
+ * clock, and sysmon's tick corrects the count when dispatches suddenly slow down. Used by its
+ * worker alone.
  */
 final class Search extends Padded {
-  private static final long ROUNDS_NANOS = 40_000;
-  private static final int MOST_DISPATCHES_BETWEEN_ROUNDS = 127;
-
-  /** How often a busy worker polls, on average. Together they do so at least twice as often. */
-  private static final long BUSY_POLL_NANOS = 400_000;
-
-  /**
-   * How long a worker's own queue goes before the global one, whichever ends first. New work tends
-   * to come through the global queue, and a crowd of it would delay what sockets and timers wake:
-   * goroutines that are under way, and hold such things as a database connection.
-   */
-  private static final int GLOBAL_PATIENCE_DISPATCHES = 61;
-
-  private static final long GLOBAL_PATIENCE_NANOS = 1_000_000;
-
-  private static final int STEAL_PASSES = 4;
-
-  /** How long a victim gets to run its own {@code runnext}. */
-  private static final long NEXT_GRACE_NANOS = 3_000;
-
-  /** A spin that is about as long as a wake-up takes pays for itself when work comes. */
-  private static final long LONGEST_SPIN_NANOS = 40_000;
-
-  /** A victim that gets through this many turns, and its ring, in this time is left alone. */
-  private static final int KEEP_UP_TURNS = 16;
-
-  private static final long KEEP_UP_NANOS = 16_000;
 
   private final Worker worker;
   private final SchedulerCore core;
@@ -59,6 +38,10 @@ final class Search extends Padded {
   private long globalAt;
   private long globalAtDispatch;
   private int sysmonTicks;
+  private long newAtDispatch;
+  private long countedDispatches;
+  private long yieldAtDispatch;
+  private int yields;
 
   Search(Worker worker) {
     this.worker = worker;
@@ -69,20 +52,56 @@ final class Search extends Padded {
   /** The next task, or null if the worker should go idle. */
   @Nullable Runnable next(Processor held) {
     if (--untilRounds < 0 || sysmonTicks != core.sysmonTicks) {
-      if (core.idle.busyProcessors() > core.idle.procs()) {
+      if (core.idle.busyProcessors() > core.idle.procs() || !doRounds(held)) {
         return null;
       }
-      Runnable owed = doRounds(held);
+      long sinceNew = worker.counters.dispatches - newAtDispatch;
+      Runnable owed = !core.isCrowded || sinceNew >= Tuning.NEW_PERIOD ? takeNew(held) : null;
       if (owed != null) {
         return found(owed);
       }
     }
-    Runnable task = queue.poll();
-    if (task == null) {
-      task = lookAround(held);
-      return task == null ? null : found(task);
+    while (true) {
+      Runnable task = queue.poll();
+      boolean searched = task == null;
+      task = searched ? lookAround(held) : task;
+      if (task == null) {
+        return null;
+      } else if (!core.isCrowded || worker.run.isFirst || !setAsideIfNew(task)) {
+        return searched || spinning ? found(task) : task;
+      }
     }
-    return spinning ? found(task) : task;
+  }
+
+  private boolean setAsideIfNew(Runnable task) {
+    try {
+      boolean isNew = Tasks.isNew(DelaySampler.unwrap(task));
+      if (isNew) {
+        core.backlog.add(task, null);
+      }
+      return isNew;
+    } catch (OutOfMemoryError full) {
+      return false;
+    }
+  }
+
+  private @Nullable Runnable takeNew(Processor held) {
+    LongRuns runs = core.longRuns;
+    Runnable task = runs.admitsOthers ? core.backlog.poll(runs.admitsBurst) : null;
+    if (task != null) {
+      newAtDispatch = worker.counters.dispatches;
+      worker.run.isFirst = true;
+      held.firstRuns++;
+    }
+    return task;
+  }
+
+  /** The goroutine that has just run yielded, while others are preempted. */
+  void noteYield() {
+    long dispatches = worker.counters.dispatches;
+    yields = dispatches == yieldAtDispatch + 1 ? yields + 1 : 1;
+    yieldAtDispatch = dispatches;
+    untilRounds = yields >= Tuning.YIELD_STREAK ? 0 : untilRounds;
   }
 
   /** The worker has a new processor, whose rounds start afresh. */
@@ -90,19 +109,25 @@ final class Search extends Padded {
     roundsAt = Clock.now();
     untilRounds = Math.min(untilRounds, roundsInterval);
     sysmonTicks = core.sysmonTicks;
+    newAtDispatch = worker.counters.dispatches;
   }
 
-  /** A long goroutine ran until {@code now}; that time earns the long ones no credit. */
-  void resumeShortWork(long now) {
-    roundsAt = now;
+  /** A long run has ended, so the rounds are overdue. */
+  void hastenRounds() {
     untilRounds = 0;
+  }
+
+  /** Adds this worker's runs since the last call to its processor's. */
+  void countRuns(Processor held) {
+    held.runs += worker.counters.dispatches - countedDispatches;
+    countedDispatches = worker.counters.dispatches;
   }
 
   /** The worker was woken for work, and whoever woke it counted it as spinning. */
   void startAsSpinner() {
     spinning = true;
-    if (Clock.now() - gaveUpAt < 2 * LONGEST_SPIN_NANOS) {
-      spinNanos = LONGEST_SPIN_NANOS;
+    if (Clock.now() - gaveUpAt < 2 * Tuning.LONGEST_SPIN) {
+      spinNanos = Tuning.LONGEST_SPIN;
     }
   }
 
@@ -118,46 +143,54 @@ final class Search extends Padded {
     boolean wasSpinning = spinning;
     stopSpinning();
     if (queue.size() > 0 || !core.global.isEmpty()) {
-      if (worker.slice.isLong()) {
-        core.idle.wakeOne();
-      } else {
-        core.signalWork();
-      }
+      core.idle.wakeOne();
     } else if (wasSpinning) {
       core.wakeIfWorkWaits();
     }
     return task;
   }
 
-  private @Nullable Runnable doRounds(Processor held) {
+  /** Returns false if the processor has gone to a parked run. */
+  private boolean doRounds(Processor held) {
     long now = Clock.now();
     long elapsed = now - roundsAt;
     roundsAt = now;
     sysmonTicks = core.sysmonTicks;
-    if (elapsed > 2 * ROUNDS_NANOS) {
+    if (elapsed > 2 * Tuning.ROUNDS_PERIOD) {
       roundsInterval = Math.max(roundsInterval / 4, 1);
-    } else if (elapsed < ROUNDS_NANOS) {
-      roundsInterval = Math.min(roundsInterval * 2 + 1, MOST_DISPATCHES_BETWEEN_ROUNDS);
+    } else if (elapsed < Tuning.ROUNDS_PERIOD) {
+      roundsInterval = Math.min(roundsInterval * 2 + 1, Tuning.MOST_DISPATCHES_BETWEEN_ROUNDS);
     }
     untilRounds = roundsInterval - 1;
 
     long ownTurns = worker.counters.dispatches - globalAtDispatch;
     if (queue.ringSize() == 0) {
       takeGlobal(roundsInterval);
-    } else if (ownTurns >= GLOBAL_PATIENCE_DISPATCHES || now - globalAt >= GLOBAL_PATIENCE_NANOS) {
+    } else if (ownTurns >= Tuning.GLOBAL_PATIENCE_DISPATCHES
+        || now - globalAt >= Tuning.GLOBAL_PATIENCE) {
       // Fewer than have run meanwhile, or the ring would stay full for as long as a crowd lasts.
       int room = queue.capacity() / 2 - queue.ringSize();
       takeGlobal((int) Math.max(Math.min(ownTurns / 2, room), 1));
     }
-    held.timers.fireDue(now, SchedulerCore.TIMER_BATCH);
-    if (core.watch.isUnpolledSince(now - BUSY_POLL_NANOS / Math.max(core.idle.procs(), 2))) {
+    held.timers.fireDue(now, Tuning.TIMER_BATCH);
+    if (core.watch.isUnpolledSince(
+        now - Tuning.BUSY_POLL_PERIOD / Math.max(core.idle.procs(), 2))) {
       poll();
     }
     endChain();
     if (queue.size() + core.global.size() > 1) {
-      core.signalWork();
+      core.idle.wakeOne();
     }
-    return worker.slice.takeOwedTurn(elapsed, now);
+    countRuns(held);
+    worker.noteAllocated();
+    held.share.countShort(now, core.longRuns.stopped > core.longRuns.paused);
+    long owed = Math.max(held.share.owed(), yields >= Tuning.YIELD_STREAK ? Tuning.OWED_TURN : 0);
+    yields = owed > 0 ? 0 : yields;
+    if (owed == 0 || !core.longRuns.canResume()) {
+      return true;
+    }
+    worker.lendProcessor(owed);
+    return false;
   }
 
   /** Sends the goroutine in {@code runnext} behind all that wait, if any do. */
@@ -181,26 +214,25 @@ final class Search extends Padded {
 
   private void poll() {
     worker.counters.polls++;
-    core.watch.glance();
+    core.watch.pollNow();
   }
 
   private @Nullable Runnable lookAround(Processor held) {
     if (held.timers.earliest() != Clock.NEVER) {
-      held.timers.fireDue(Clock.now(), SchedulerCore.TIMER_BATCH);
+      held.timers.fireDue(Clock.now(), Tuning.TIMER_BATCH);
     }
     Runnable task = takeQueued();
     if (task == null && core.watch.isUnpolledSince(Clock.NEVER)) {
       poll();
       task = takeQueued();
     }
+    task = task != null ? task : takeNew(held);
     if (task != null) {
       return task;
+    } else if (core.longRuns.canResume()) {
+      return stealOrFire(true); // Going idle then passes the processor to the parked run.
     }
-    if (!core.longQueue.isEmpty()) {
-      task = stealOrFire(true);
-      task = task != null ? task : worker.slice.takeSpareTurn();
-    }
-    if (task == null && (spinning || spinNanos > 0 || core.idle.busyProcessors() > 1)) {
+    if (spinning || spinNanos > 0 || core.idle.busyProcessors() > 1) {
       spinning = spinning || core.idle.tryStartSpinning();
       task = spinning ? spin() : null;
     }
@@ -217,18 +249,18 @@ final class Search extends Padded {
   private @Nullable Runnable spin() {
     long start = Clock.now();
     for (int pass = 1; ; pass++) {
-      Runnable task = stealOrFire(pass >= STEAL_PASSES);
+      Runnable task = stealOrFire(pass >= Tuning.STEAL_PASSES);
       if (task != null) {
         return task;
       }
-      if (pass >= STEAL_PASSES) {
+      if (pass >= Tuning.STEAL_PASSES) {
         long now = Clock.now();
-        if (now - start >= spinNanos || !core.longQueue.isEmpty()) {
+        if (now - start >= spinNanos || core.longRuns.stopped > 0) {
           spinNanos /= 4;
           gaveUpAt = now;
           return null;
         }
-        if (core.watch.isUnpolledSince(now - NEXT_GRACE_NANOS)) {
+        if (core.watch.isUnpolledSince(now - Tuning.NEXT_GRACE)) {
           poll();
         }
         JdkThreads.yieldCarrier(); // Whoever will bring the work may need this core.
@@ -266,7 +298,7 @@ final class Search extends Padded {
 
   private static boolean mayKeepUp(RunQueue queue) {
     int waiting = queue.nextIsReserved ? queue.ringSize() : 0;
-    return waiting > 0 && waiting <= KEEP_UP_TURNS;
+    return waiting > 0 && waiting <= Tuning.KEEP_UP_TURNS;
   }
 
   /**
@@ -277,8 +309,8 @@ final class Search extends Padded {
   private static boolean keepsUp(Worker victim) {
     long drained = victim.queue.taken() + victim.queue.ringSize();
     long progress = victim.progress;
-    Clock.spin(KEEP_UP_NANOS);
-    return victim.queue.taken() >= drained && victim.progress - progress >= KEEP_UP_TURNS;
+    Clock.spin(Tuning.KEEP_UP_TIME);
+    return victim.queue.taken() >= drained && victim.progress - progress >= Tuning.KEEP_UP_TURNS;
   }
 
   private static @Nullable Runnable stealNext(Worker victim) {
@@ -287,7 +319,7 @@ final class Search extends Padded {
       return null;
     }
     long progress = victim.progress;
-    Clock.spin(NEXT_GRACE_NANOS);
+    Clock.spin(Tuning.NEXT_GRACE);
     return victim.progress == progress && victim.queue.stealNext(task) ? task : null;
   }
 }

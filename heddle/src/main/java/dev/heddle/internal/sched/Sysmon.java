@@ -1,6 +1,10 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.TimerSlack;
+import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.sched.observe.Observation;
+import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -9,37 +13,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * The thread that holds no processor and looks after those that do. Each tick it fires overdue
  * timers, polls if nobody has, lets {@link Retaker} deal with stalled workers, and finds a worker
- * for stranded work or for a vacant {@link Watch}. While every processor is occupied it spends the
- * time between ticks as the watcher, so that timers and sockets stay prompt.
+ * for stranded work or for a vacant {@link Watch}.
  *
- * <p>States: <i>ticking</i>; <i>asleep</i>, without a timeout, while every processor is idle;
+ * <p>States: <i>ticking</i>; <i>asleep</i>, while every processor is idle and no run computes;
  * <i>stopped</i>, once a closed scheduler has no worker. Sysmon publishes the state and then looks
  * again, and a worker takes its processor and then calls {@link #wake}.
  */
 final class Sysmon implements Runnable {
-  static final long TICK_NANOS = 1_000_000;
-
-  /** Oversleeping by this much means that the JVM was paused or throttled. */
-  static final long PAUSE_NANOS = 4_000_000;
-
-  /** Blocked goroutines come in crowds, so after a hand-off the next look comes quickly. */
-  private static final long URGENT_TICK_NANOS = 40_000;
-
-  /** Bounds how long a goroutine is stranded in a reserved runnext beside an idle processor. */
-  private static final long RESERVATION_TICK_NANOS = 250_000;
-
-  /** How long a due timer is left to the worker that holds its processor. */
-  private static final long ROUNDS_GRACE_NANOS = 100_000;
-
-  /**
-   * A tick costs tens of microseconds, so once nothing has needed sysmon for a while they thin out.
-   */
-  private static final long CALM_AFTER_NANOS = 1_000_000_000;
-
-  private static final int CALM_SLOWDOWN = 4;
-  static final long LONGEST_TICK_NANOS = CALM_SLOWDOWN * TICK_NANOS;
-
-  private static final long MACHINE_CHECK_NANOS = 1_000_000_000;
 
   private static final int TICKING = 0;
   private static final int ASLEEP = 1;
@@ -47,6 +27,7 @@ final class Sysmon implements Runnable {
 
   final Retaker retaker;
   private final SchedulerCore core;
+  private final LoadMonitor load;
 
   /** Leaves ticking by sysmon's hand, and returns to it by anyone's compare-and-set. */
   private final AtomicInteger state = new AtomicInteger(STOPPED);
@@ -55,14 +36,28 @@ final class Sysmon implements Runnable {
   private volatile @Nullable Thread thread;
 
   // Sysmon's own.
-  private long tickNanos = TICK_NANOS;
+  private long tickNanos = Tuning.TICK;
   private long machineCheckAt;
   private boolean skippedLast;
   private int quietTicks;
+  private long actedAt = Clock.now();
+  private long followAt;
+  private boolean sawStopped;
+
+  /** Sysmon's thread, whose timers go to its scheduler. */
+  static final class Host extends RuntimeThread {
+    final SchedulerCore core;
+
+    Host(SchedulerCore core) {
+      super(core.name + "-sysmon", core.sysmon);
+      this.core = core;
+    }
+  }
 
   Sysmon(SchedulerCore core) {
     this.core = core;
     this.retaker = new Retaker(core);
+    this.load = new LoadMonitor(core);
   }
 
   /** Makes sure that sysmon is ticking. */
@@ -77,7 +72,7 @@ final class Sysmon implements Runnable {
     }
     try {
       Schedulers.enter(core);
-      Thread started = new RuntimeThread(core, core.name + "-sysmon", this);
+      Thread started = new Host(core);
       thread = started;
       started.start();
     } catch (OutOfMemoryError refused) {
@@ -103,82 +98,89 @@ final class Sysmon implements Runnable {
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only sysmon writes it.
   private void tick() {
     long due = Clock.after(tickNanos);
-    passTime(due);
+    for (long left; (left = due - Clock.now()) > 0; ) {
+      Thread.interrupted(); // A stray interrupt would turn the wait into a spin.
+      LockSupport.parkNanos(this, left);
+    }
     long now = Clock.now();
     core.sysmonTicks++;
-    core.fireTimers(now - ROUNDS_GRACE_NANOS);
-    if (now - due > PAUSE_NANOS && !skippedLast) {
+    core.fireTimers(now - Tuning.TIMER_GRACE);
+    if (now - due > Tuning.JVM_PAUSE && !skippedLast) {
       skippedLast = true;
-      retaker.forgive(now - due);
+      retaker.discountPause(now - due);
       return;
     }
     skippedLast = false;
     cover(now);
-    boolean tookBlocked = retaker.inspect(now);
+    core.workers.followLimits(now);
+    int found = retaker.inspect(now);
+    followLongRuns(now);
     core.wakeIfWorkWaits();
-    if (core.idle.hasIdleProcessor() && !core.idle.hasCapacity() && core.hasWork()) {
-      core.workforce.reportShortage();
+    if (core.idle.hasIdleProcessor()
+        && (core.backlog.size() > 0 || (!core.idle.hasCapacity() && core.hasWokenWork(false)))) {
+      core.workers.reportShortage();
     }
     if (now >= machineCheckAt) {
-      machineCheckAt = now + MACHINE_CHECK_NANOS;
+      machineCheckAt = now + Tuning.LIMITS_PERIOD;
       core.followMachine();
       Observation.heartbeat();
     }
-    boolean reserved = retaker.sawReservation && core.idle.hasIdleProcessor();
-    long longest = reserved ? RESERVATION_TICK_NANOS : TICK_NANOS;
-    longest *= !retaker.sawStall && now - retaker.actedAt > CALM_AFTER_NANOS ? CALM_SLOWDOWN : 1;
-    tickNanos = tookBlocked ? URGENT_TICK_NANOS : Math.min(tickNanos * 5 / 4, longest);
-    quietTicks = retaker.sawProgress || !isQuiet() ? 0 : quietTicks + 1;
+    pace(found, now);
+  }
+
+  private void followLongRuns(long now) {
+    LongRuns runs = core.longRuns;
+    if (now >= followAt && runs.held + runs.announced > 0) {
+      followAt = now + Tuning.SAMPLE_PERIOD;
+      retaker.followRuns(now);
+    }
+    load.tick(now);
+    // A run that is stopped only while a short one passes is not worth waking a thread for.
+    if (runs.hasDetached() || (sawStopped && runs.hasStopped())) {
+      Preemption.keepPreemptorAwake();
+    }
+    sawStopped = runs.hasStopped();
+  }
+
+  /** Sets the length of the next tick by what this one {@code found}. */
+  private void pace(int found, long now) {
+    actedAt = (found & Retaker.ACTION) != 0 || core.longRuns.active > 0 ? now : actedAt;
+    boolean reserved = (found & Retaker.RESERVATION) != 0 && core.idle.hasIdleProcessor();
+    boolean calm = (found & Retaker.STALL) == 0 && now - actedAt > Tuning.CALM_AFTER;
+    long longest =
+        (reserved ? Tuning.RESERVATION_TICK : Tuning.TICK) * (calm ? Tuning.CALM_SLOWDOWN : 1);
+    boolean urgent = (found & Retaker.BLOCKED_RETAKEN) != 0;
+    tickNanos = urgent ? Tuning.URGENT_TICK : Math.min(tickNanos * 5 / 4, longest);
+    quietTicks = (found & Retaker.PROGRESS) != 0 || !isQuiet() ? 0 : quietTicks + 1;
   }
 
   /** Sees to it that sockets and timers are watched, by an idle worker if there can be one. */
   private void cover(long now) {
     Watch watch = core.watch;
-    boolean unpolled = watch.isUnpolledSince(now - TICK_NANOS / 2);
+    boolean unpolled = watch.isUnpolledSince(now - Tuning.TICK / 2);
     if (unpolled) {
-      watch.glance();
+      watch.pollNow();
     }
     boolean needsWatcher =
         core.idle.busyProcessors() == 0
-            ? watch.hasCharges()
+            ? watch.needsWatcher()
             : unpolled || core.earliestTimer() < now + 2 * tickNanos;
     if (needsWatcher && watch.isVacant()) {
       core.idle.wakeOne();
     }
   }
 
-  private void passTime(long until) {
-    Watch watch = core.watch;
-    // While short goroutines already wait, more of them gain nothing by being readied sooner.
-    if (retaker.allOccupied && !core.hasShortWork(true) && watch.tryTake()) {
-      try {
-        while (Clock.now() < until && !core.idle.hasCapacity()) {
-          if (watch.await(until, null)) {
-            watch.dispatch();
-          }
-          core.fireTimers(Clock.now());
-        }
-      } finally {
-        watch.leave();
-      }
-    }
-    for (long left; (left = until - Clock.now()) > 0; ) {
-      Thread.interrupted(); // A stray interrupt would turn the wait into a spin.
-      LockSupport.parkNanos(this, left);
-    }
-  }
-
   private boolean isQuiet() {
     return core.idle.busyProcessors() == 0
-        && !core.hasWork()
-        && !(core.watch.isVacant() && core.watch.hasCharges());
+        && !core.hasWokenWork(false)
+        && core.backlog.size() + core.longRuns.active == 0
+        && !(core.watch.isVacant() && core.watch.needsWatcher());
   }
 
   /** Sleeps until there is something to look after. Returns false if this thread must end. */
   private boolean rest() {
     quietTicks = 0;
-    tickNanos = TICK_NANOS;
-    retaker.withdrawFromDetached();
+    tickNanos = Tuning.TICK;
     int resting = isFinished() ? STOPPED : ASLEEP;
     state.set(resting);
     if (!isQuiet() || isFinished() != (resting == STOPPED)) {
@@ -186,12 +188,18 @@ final class Sysmon implements Runnable {
     }
     while (resting == ASLEEP && state.get() == ASLEEP) {
       Thread.interrupted();
-      LockSupport.park(this);
+      if (core.longRuns.held == 0) {
+        LockSupport.park(this);
+      } else {
+        LockSupport.parkNanos(this, Tuning.BLOCKED_TICK);
+        state.compareAndSet(ASLEEP, TICKING);
+        quietTicks = 1;
+      }
     }
     return resting == ASLEEP;
   }
 
   private boolean isFinished() {
-    return core.isClosed() && core.workforce.size() == 0;
+    return core.isClosed() && core.workers.size() == 0;
   }
 }

@@ -1,5 +1,7 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.os.RuntimeThread;
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.internal.timer.Timer;
 import dev.heddle.internal.timer.TimerHeap;
@@ -11,7 +13,7 @@ public final class Timers {
 
   /** Starts a timer that is at rest. One due {@link Clock#NEVER} stays pending until cancelled. */
   public static void start(Timer timer, long deadline) {
-    SchedulerCore core = RuntimeThread.servedByCarrier();
+    SchedulerCore core = SchedulerCore.servedByCarrier();
     if (core != null) {
       core.startTimer(timer, deadline);
     } else {

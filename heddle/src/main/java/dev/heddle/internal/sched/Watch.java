@@ -1,29 +1,33 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.Handles;
+import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.jdk.StackRoom;
+import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.poll.Poller;
+import dev.heddle.internal.sched.observe.EventSink;
+import dev.heddle.internal.sched.observe.Events;
 import dev.heddle.internal.timer.Clock;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The turn to poll, and to wait for sockets and the earliest timer. One thread has it at a time: a
- * busy worker for a glance, an idle worker for as long as it is idle, or sysmon while every
- * processor computes.
+ * busy worker or sysmon for one poll that does not wait, or an idle worker for as long as it is
+ * idle.
  *
  * <p>A watcher publishes {@link #wakeAt} before it reads the timer heaps, and its turn before it
  * reads its own reasons to stop. Others write those first and then call {@link #coverTimer} or
- * {@link #rouse}, so one side always sees the other. A worker that leaves the turn holds a
+ * {@link #wake}, so one side always sees the other. A worker that leaves the turn holds a
  * processor, so sysmon is awake and finds another watcher if that worker stays away.
  */
 final class Watch {
   private static final VarHandle HOLDER =
-      Handles.field(MethodHandles.lookup(), "holder", Thread.class);
+      Handles.field(MethodHandles.lookup(), "holder", RuntimeThread.class);
 
   private final SchedulerCore core;
 
@@ -34,7 +38,7 @@ final class Watch {
   private volatile @Nullable Poller poller;
 
   /** Set by compare-and-set, cleared by the holder. */
-  private volatile @Nullable Thread holder;
+  private volatile @Nullable RuntimeThread holder;
 
   /** When the holder will wake by itself; 0 unless it means to wait. Written by the holder. */
   private volatile long wakeAt;
@@ -61,7 +65,7 @@ final class Watch {
   }
 
   /** Whether a poller or a timer needs a watcher. */
-  boolean hasCharges() {
+  boolean needsWatcher() {
     return poller != null || core.earliestTimer() != Clock.NEVER;
   }
 
@@ -70,9 +74,35 @@ final class Watch {
     return current == null ? 0 : current.leases();
   }
 
+  private boolean tryHold() {
+    return holder == null
+        && HOLDER.compareAndSet(this, (RuntimeThread) null, (RuntimeThread) JdkThreads.carrier());
+  }
+
+  /** From a goroutine: whether a socket is ready, which the next poll then deals with. */
+  boolean peek(long now) {
+    Poller current = poller;
+    StackRoom.require();
+    JdkThreads.pin();
+    boolean holding = false;
+    try {
+      holding = tryHold();
+      boolean ready = holding && current != null && current == poller && current.peek();
+      if (holding && !ready) {
+        polledAt = now;
+      }
+      return ready;
+    } finally {
+      if (holding) {
+        holder = null;
+      }
+      JdkThreads.unpin();
+    }
+  }
+
   /** Readies the goroutines whose sockets are ready, unless another thread is polling. */
-  void glance() {
-    if (holder == null && HOLDER.compareAndSet(this, (Thread) null, Thread.currentThread())) {
+  void pollNow() {
+    if (tryHold()) {
       try {
         Poller current = poller;
         if (current != null && current.await(0)) {
@@ -85,10 +115,12 @@ final class Watch {
     }
   }
 
-  /** Takes the turn in order to wait, outlasting a glance. Returns false if another is waiting. */
+  /**
+   * Takes the turn in order to wait, outlasting a brief poll. Returns false if another is waiting.
+   */
   boolean tryTake() {
     for (int attempts = 0; wakeAt == 0; attempts++) {
-      if (holder == null && HOLDER.compareAndSet(this, (Thread) null, Thread.currentThread())) {
+      if (tryHold()) {
         wakeAt = Clock.NEVER;
         return true;
       }
@@ -101,21 +133,20 @@ final class Watch {
   }
 
   /**
-   * Holder only: waits for a socket, a timer, {@link #rouse} or {@code limit}, unless {@code
-   * worker} has been granted a processor. If it returns true, {@link #dispatch} must follow.
+   * Holder only: waits for a socket, a timer, {@link #wake} or {@code limit}, unless {@code worker}
+   * has been granted a processor. If it returns true, {@link #dispatch} must follow.
    */
-  boolean await(long limit, @Nullable Worker worker) {
+  boolean await(long limit, Worker worker) {
     Poller current = poller;
     wakeAt = Clock.NEVER;
     long deadline = Math.min(limit, core.earliestTimer());
     wakeAt = deadline;
-    if (worker != null && worker.isGranted()) {
+    if (worker.isGranted()) {
       return false;
     }
     long timeout = deadline == Clock.NEVER ? deadline : Math.max(deadline - Clock.now(), 0);
     if (current == null) {
-      Thread.interrupted(); // A stray interrupt would turn the wait into a spin.
-      LockSupport.parkNanos(this, timeout);
+      worker.awaitWake(this, timeout);
       return false;
     }
     boolean ready = current.await(timeout);
@@ -145,17 +176,24 @@ final class Watch {
   /** Makes sure that a waiting holder wakes for a timer that has just been added. */
   void coverTimer(long deadline) {
     if (deadline < wakeAt) {
-      rouse();
+      wake();
     }
   }
 
   /** Ends the holder's wait. */
-  void rouse() {
+  void wake() {
     Poller current = poller;
     if (current != null) {
       current.wakeUp();
     } else {
-      LockSupport.unpark(holder);
+      wakeHolder();
+    }
+  }
+
+  private void wakeHolder() {
+    RuntimeThread waiting = holder;
+    if (waiting != null) {
+      waiting.wake();
     }
   }
 
@@ -183,17 +221,17 @@ final class Watch {
     } finally {
       opening.unlock();
     }
-    LockSupport.unpark(holder);
+    wakeHolder();
     core.idle.wakeOne();
     core.sysmon.wake();
   }
 
   /** Holder only: shuts an unused poller. Returns whether nothing is left to watch. */
-  boolean tryWindUp() {
+  boolean tryShut() {
     Poller current = poller;
     if (current != null && current.shutIfUnused()) {
       poller = null;
     }
-    return !hasCharges();
+    return !needsWatcher();
   }
 }

@@ -3,27 +3,37 @@ package dev.heddle.internal.sched;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.StackRoom;
+import dev.heddle.internal.jdk.Tasks;
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.os.ThreadProbe;
 import dev.heddle.internal.os.TimerSlack;
+import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.sched.observe.Carrier;
+import dev.heddle.internal.sched.observe.Counters;
+import dev.heddle.internal.sched.observe.DelaySampler;
+import dev.heddle.internal.sched.observe.Events;
+import dev.heddle.internal.sched.policy.LongRun;
+import dev.heddle.internal.sched.policy.Tuning;
+import dev.heddle.internal.sched.queue.RunNextPace;
+import dev.heddle.internal.sched.queue.RunQueue;
 import dev.heddle.internal.timer.Clock;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * An OS thread that runs goroutines (Go's M).
  *
- * <p>States: <i>running</i> a goroutine or <i>searching</i> for one, with a processor;
- * <i>detached</i>, still in a goroutine after losing the processor; <i>idle</i>, in {@link
- * IdleWorkers}; <i>retired</i>.
+ * <p>States: <i>running</i> a goroutine or <i>searching</i> for one, with a processor; still in a
+ * goroutine without one, as its {@link Run} tells; <i>idle</i>, in {@link IdleWorkers};
+ * <i>retired</i>.
  *
  * <p>Invariant: only a worker with a processor keeps tasks in its queue. Whoever takes the
  * processor then empties the queue, and the worker reads {@link #processor} after each push, so one
  * of the two moves every task to the global queue. Sysmon fetches one that both missed in a
  * reserved {@code runnext}.
  */
-public final class Worker extends RuntimeThread implements IdleWorkers.Member {
+public final class Worker extends Carrier implements IdleWorkers.Member {
   private static final VarHandle PROCESSOR =
       Handles.field(MethodHandles.lookup(), "processor", Processor.class);
   private static final VarHandle PROGRESS =
@@ -32,9 +42,11 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
   final SchedulerCore core;
   final RunQueue queue = new RunQueue(RunQueue.CAPACITY);
   final Counters counters = new Counters();
-  final Slice slice;
+  final Run run = new Run(this);
+  final Stall stall = new Stall(this);
+  final Checkpoint checkpoint;
   private final Search search;
-  private final HandOffPace pace = new HandOffPace(queue);
+  private final RunNextPace pace = new RunNextPace(queue);
   private final DelaySampler delays = new DelaySampler();
 
   /** Set by this worker; cleared, atomically, by it or by sysmon. */
@@ -54,17 +66,14 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
   /** The task being run. Written by this worker; others read it as a hint. */
   @Nullable Runnable current;
 
-  /** The last run whose processor sysmon took. Written by sysmon; others read it as a hint. */
-  @Nullable Stall detachedRun;
-
-  /** What the {@link EventSink} keeps for this worker. Written by the sink. */
-  public volatile @Nullable Object sinkState;
+  /** The armed checks until the next look. The bridge counts it down, and sysmon may zero it. */
+  int countdown;
 
   Worker(SchedulerCore core, String name, Processor first) {
-    super(core, name, null);
+    super(name);
     this.core = core;
     this.granted = first;
-    this.slice = new Slice(this);
+    this.checkpoint = new Checkpoint(this);
     this.search = new Search(this);
   }
 
@@ -79,20 +88,35 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
     return worker == null ? -1 : worker.heldIndex();
   }
 
-  /** The index of this worker's processor, or -1. */
+  @Override
   public int heldIndex() {
     Processor held = processor;
     return held == null ? -1 : held.index;
   }
 
-  /** The task being run, as a hint. */
+  @Override
   public @Nullable Runnable task() {
     return current;
   }
 
-  /** The scheduler that this worker serves. */
-  public SchedulerCore core() {
-    return core;
+  @Override
+  public long progress() {
+    return progress;
+  }
+
+  @Override
+  public boolean isPreempted() {
+    return run.state.isStopped();
+  }
+
+  @Override
+  public String schedulerName() {
+    return core.name;
+  }
+
+  @Override
+  public int schedulerProcs() {
+    return core.idle.procs();
   }
 
   @Nullable Processor processor() {
@@ -107,7 +131,7 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
     for (boolean retired = false; !retired; ) {
       try {
         if (probe == null) {
-          core.workforce.arrive(this);
+          core.workers.arrive(this);
           TimerSlack.tighten();
           probe = ThreadProbe.ofCurrentThread();
         }
@@ -118,7 +142,7 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
         Warnings.survive(failure);
       }
     }
-    core.workforce.depart(this);
+    core.workers.depart(this);
     core.sysmon.wake();
   }
 
@@ -127,19 +151,20 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
     for (Processor held; (held = processor) != null; ) {
       Runnable task = search.next(held);
       if (task == null) {
+        search.countRuns(held);
         break;
       }
       if (processor == null) { // Taken during the search, which may have filled the queue since.
         core.evacuate(queue);
-        core.signalWork();
+        core.idle.wakeOne();
       }
       dispatch(task);
     }
     core.evacuate(queue);
-    core.idle.enter(this, takeProcessor());
-    // After that fence, so that neither a request nor a trace's open span stays on an idle worker.
-    slice.withdrawRequest();
-    Events.switched(this);
+    Processor released = takeProcessor();
+    endLongRun(); // Sysmon may have taken the search for a run.
+    core.idle.enter(this, released);
+    Events.switched(this); // After that fence, so that no trace's span stays open.
     search.stopSpinning();
     core.wakeIfWorkWaits();
   }
@@ -150,25 +175,49 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
       task = timed.task();
     }
     current = task;
+    countdown = Tuning.FIRST_COUNTDOWN;
     counters.dispatches++;
     try {
       Events.switched(this);
-      slice.beginRun();
       task.run();
     } finally {
       current = null;
       pace.endDispatch();
-      if (slice.isLong()) {
-        search.resumeShortWork(slice.endLongRun());
-      }
       advance();
+      endLongRun();
+      run.isFirst = false;
       Events.switched(this);
     }
+    Preemption.noteLockWaiter(task);
   }
 
   private void advance() {
     PROGRESS.setOpaque(this, progress + 1); // A fence here would be a twentieth of a switch.
-    slice.withdrawRequest();
+  }
+
+  private void endLongRun() {
+    if (run.state != LongRun.State.SHORT) {
+      core.longRuns.changeOwn(run, LongRun.State.SHORT);
+      search.hastenRounds();
+      Processor held = processor;
+      if (held != null) {
+        held.share.countLong(Clock.now());
+      }
+    }
+  }
+
+  /** Starts the count of what a long run allocates. Doing so for each run would cost too much. */
+  void noteAllocated() {
+    run.allocatedBefore = ThreadUsage.allocatedBytes(this);
+  }
+
+  /** Gives up the processor, to a parked run for a turn that it is owed. */
+  void lendProcessor(long nanos) {
+    core.evacuate(queue);
+    Processor lent = takeProcessor();
+    if (lent != null && !core.longRuns.tryResume(lent, nanos)) {
+      core.idle.release(lent);
+    }
   }
 
   /** Queues a task that this worker's goroutine, timers or poll made runnable (newproc, ready). */
@@ -188,24 +237,25 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
       boolean displaced = queue.pushNext(task, core.global);
       if (processor == null) {
         core.evacuate(queue);
-        core.signalWork();
+        core.idle.wakeOne();
       } else if (displaced || !queue.nextIsReserved) {
-        core.signalWork();
+        core.idle.wakeOne();
       }
-      pace.handOff();
+      pace.notePush();
     }
   }
 
-  /** The goroutine that has just stopped was preempted, yielded, or was woken as it parked. */
+  /** The goroutine that has just stopped yielded, or was woken as it parked. */
   private void requeue(Runnable task) {
-    if (slice.requeueIfPreempted(task)) {
-      core.idle.wakeOne();
-    } else if (processor == null) {
+    if (core.longRuns.stopped > 0 && Tasks.hasYielded(DelaySampler.unwrap(task))) {
+      search.noteYield();
+    }
+    if (processor == null) {
       core.inject(task);
     } else {
       append(task);
       if (queue.size() > 1 || !core.global.isEmpty()) {
-        core.signalWork();
+        core.idle.wakeOne();
       }
     }
   }
@@ -226,9 +276,9 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
   public void grant(Processor idle) {
     granted = idle;
     if (isWatching()) {
-      core.watch.rouse();
+      core.watch.wake();
     }
-    LockSupport.unpark(this);
+    wake();
   }
 
   boolean isGranted() {
@@ -247,6 +297,12 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
   void install(Processor acquired) {
     advance();
     search.restartRounds();
+    noteAllocated();
+    hold(acquired);
+  }
+
+  /** Goes on with the present run, on a new processor. */
+  void hold(Processor acquired) {
     acquired.holder = this;
     processor = acquired;
     core.sysmon.wake();
@@ -267,18 +323,18 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
    */
   public static boolean beginBlocking() {
     Worker worker = carrier();
-    if (worker == null || Thread.currentThread() == worker) {
+    if (worker == null || Thread.currentThread() == worker || worker.processor == null) {
       return false;
     }
     StackRoom.require();
-    if (worker.core.handOff(worker)) {
+    worker.core.longRuns.changeOwn(worker.run, LongRun.State.ANNOUNCED);
+    Processor held = worker.takeProcessor();
+    if (held != null) {
       worker.counters.voluntaryHandOffs++;
-      worker.advance();
-      VarHandle.fullFence();
-      worker.slice.withdrawRequest(); // It would otherwise stand for as long as the call blocks.
-      return true;
+      worker.core.handOff(worker, held);
     }
-    return false;
+    worker.advance();
+    return true;
   }
 
   /**
@@ -288,15 +344,17 @@ public final class Worker extends RuntimeThread implements IdleWorkers.Member {
    */
   public static void endBlocking(boolean queue) {
     Worker worker = carrier();
-    if (worker == null || worker.processor != null) {
+    if (worker == null || worker.run.state != LongRun.State.ANNOUNCED) {
       return;
     }
     StackRoom.require();
+    LongRuns runs = worker.core.longRuns;
     Processor idle = worker.core.idle.tryAcquire();
+    runs.changeOwn(worker.run, idle != null ? LongRun.State.SHORT : LongRun.State.BLOCKED);
     if (idle != null) {
       worker.install(idle);
       Events.switched(worker);
-    } else if (queue || !worker.core.sysmon.retaker.tryAdopt(worker)) {
+    } else if (queue) {
       Thread.yield();
     }
   }

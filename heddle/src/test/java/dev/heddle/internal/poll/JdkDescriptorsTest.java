@@ -2,9 +2,9 @@ package dev.heddle.internal.poll;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.os.Syscall;
 import dev.heddle.internal.sched.SchedulerCore;
-import dev.heddle.internal.sched.Settings;
 import dev.heddle.internal.sched.Timers;
 import dev.heddle.testing.Await;
 import java.io.IOException;

@@ -3,6 +3,7 @@ package dev.heddle.internal.sched;
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
 import dev.heddle.internal.jdk.StackRoom;
+import dev.heddle.internal.sched.queue.RunQueue;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;
@@ -21,12 +22,15 @@ import org.openjdk.jcstress.infra.results.III_Result;
 public final class IdleWorkersStress {
   private IdleWorkersStress() {}
 
-  /** A scheduler whose workers only count their grants, and whose one try at hiring fails. */
-  abstract static class Crew implements IdleWorkers.Staff {
+  /**
+   * A scheduler whose workers only count their grants, and whose one try at starting a worker
+   * fails.
+   */
+  abstract static class Crew implements IdleWorkers.Starter {
     final IdleWorkers idle;
     final IdleWorkers.Member worker = new Member();
     final IdleWorkers.Member other = new Member();
-    volatile boolean mayHire;
+    volatile boolean mayStart;
     private final RunQueue queue = new RunQueue(2);
     private final AtomicInteger grants = new AtomicInteger();
 
@@ -56,13 +60,13 @@ public final class IdleWorkersStress {
     }
 
     @Override
-    public boolean canHire() {
-      return mayHire;
+    public boolean canStartWorker() {
+      return mayStart;
     }
 
     @Override
-    public boolean hire(Processor processor) {
-      mayHire = false;
+    public boolean startWorker(Processor processor) {
+      mayStart = false;
       return false;
     }
 
@@ -177,7 +181,7 @@ public final class IdleWorkersStress {
 
     public HireFails() {
       super(2);
-      mayHire = true;
+      mayStart = true;
     }
 
     @Actor

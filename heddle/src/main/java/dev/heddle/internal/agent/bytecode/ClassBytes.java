@@ -1,0 +1,129 @@
+package dev.heddle.internal.agent.bytecode;
+
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+
+/**
+ * A class file, read where it lies; the layout is in chapter 4 of the JVM specification. A position
+ * is an index into {@link #bytes}. A malformed file causes a {@link RuntimeException}.
+ */
+final class ClassBytes {
+  /** The position of the count of constants. */
+  static final int POOL = 8;
+
+  /** The name and the length that start every attribute. */
+  static final int ATTRIBUTE_HEADER = 6;
+
+  /** The flags, name and type that start a field or a method. */
+  static final int MEMBER_HEADER = 6;
+
+  final byte[] bytes;
+
+  /** The position after the last constant. */
+  final int poolEnd;
+
+  /** The position after each constant's tag. */
+  private final int[] constants;
+
+  ClassBytes(byte[] bytes) {
+    this.bytes = bytes;
+    constants = new int[unsigned16(POOL)];
+    int position = POOL + 2;
+    for (int index = 1; index < constants.length; index++) {
+      int tag = bytes[position++];
+      constants[index] = position;
+      position +=
+          switch (tag) {
+            case 1 -> 2 + unsigned16(position); // Text.
+            case 7, 8, 16, 19, 20 -> 2;
+            case 15 -> 3;
+            case 3, 4, 9, 10, 11, 12, 17, 18 -> 4;
+            case 5, 6 -> { // A long or a double takes two indexes.
+              index++;
+              yield 8;
+            }
+            default -> throw new IllegalArgumentException("unknown kind of constant: " + tag);
+          };
+    }
+    poolEnd = position;
+  }
+
+  int unsigned8(int position) {
+    return bytes[position] & 0xff;
+  }
+
+  int unsigned16(int position) {
+    return (bytes[position] & 0xff) << 8 | (bytes[position + 1] & 0xff);
+  }
+
+  int signed32(int position) {
+    return unsigned16(position) << 16 | unsigned16(position + 2);
+  }
+
+  /** The class's name, with dots. */
+  String name() {
+    return text(constants[unsigned16(poolEnd + 2)]).replace('/', '.');
+  }
+
+  /** The text constant whose index stands at {@code position}. */
+  String text(int position) {
+    int start = constants[unsigned16(position)];
+    try {
+      return new DataInputStream(new ByteArrayInputStream(bytes, start, bytes.length)).readUTF();
+    } catch (IOException malformed) {
+      throw new UncheckedIOException(malformed);
+    }
+  }
+
+  /** Whether {@link #text} would equal {@code ascii}. */
+  boolean isText(int position, String ascii) {
+    int start = constants[unsigned16(position)];
+    boolean same = unsigned16(start) == ascii.length();
+    for (int index = 0; same && index < ascii.length(); index++) {
+      same = bytes[start + 2 + index] == ascii.charAt(index);
+    }
+    return same;
+  }
+
+  /** Whether the method reference whose index stands at {@code position} has this name. */
+  boolean namesMethod(int position, String ascii) {
+    return isText(constants[unsigned16(constants[unsigned16(position)] + 2)], ascii);
+  }
+
+  /** The position of the count of methods, which they follow. */
+  int methods() {
+    int interfaces = poolEnd + 6;
+    int fields = interfaces + 2 + 2 * unsigned16(interfaces);
+    int position = fields + 2;
+    for (int left = unsigned16(fields); left > 0; left--) {
+      position = afterMember(position);
+    }
+    return position;
+  }
+
+  int afterMember(int member) {
+    int position = member + MEMBER_HEADER + 2;
+    for (int left = unsigned16(member + MEMBER_HEADER); left > 0; left--) {
+      position = afterAttribute(position);
+    }
+    return position;
+  }
+
+  int afterAttribute(int attribute) {
+    return attribute + ATTRIBUTE_HEADER + signed32(attribute + 2);
+  }
+
+  /** The position of a method's {@code Code} attribute, or -1. */
+  int codeOf(int method) {
+    int position = method + MEMBER_HEADER + 2;
+    for (int left = unsigned16(method + MEMBER_HEADER); left > 0; left--) {
+      if (isText(position, "Code")) {
+        return position;
+      }
+      position = afterAttribute(position);
+    }
+    return -1;
+  }
+}

@@ -1,0 +1,107 @@
+package dev.heddle.internal.agent.bytecode;
+
+import java.lang.classfile.Opcode;
+import java.util.Objects;
+
+/** The instructions of one method, read where they lie. An offset counts from the first of them. */
+final class Code {
+  /** From the start of the attribute to the first instruction. */
+  static final int HEADER = ClassBytes.ATTRIBUTE_HEADER + 8;
+
+  private static final int WIDE = 0xc4;
+
+  /** By their byte, and then the wide forms by their second. */
+  private static final Opcode[] OPCODES = new Opcode[512];
+
+  static {
+    for (Opcode opcode : Opcode.values()) {
+      OPCODES[(opcode.isWide() ? 256 : 0) + (opcode.bytecode() & 0xff)] = opcode;
+    }
+  }
+
+  final ClassBytes file;
+
+  /** The position of the {@code Code} attribute. */
+  final int attribute;
+
+  /** The position of the first instruction. */
+  final int start;
+
+  final int length;
+
+  Code(ClassBytes file, int attribute) {
+    this.file = file;
+    this.attribute = attribute;
+    start = attribute + HEADER;
+    length = file.signed32(start - 4);
+    Objects.checkFromIndexSize(start, length, file.bytes.length);
+  }
+
+  Opcode opcode(int offset) {
+    int first = file.unsigned8(start + offset);
+    return OPCODES[first == WIDE ? 256 + file.unsigned8(start + offset + 1) : first];
+  }
+
+  /** The offset of the following instruction. */
+  int next(int offset) {
+    int size = opcode(offset).sizeIfFixed();
+    return size > 0 ? offset + size : jump(offset, jumps(offset) - 1) + 4 + lastGap(offset);
+  }
+
+  /** A lookup switch with no case ends with its count, and not with a jump. */
+  private int lastGap(int offset) {
+    return jumps(offset) == 1 ? 4 : 0;
+  }
+
+  /** To how many places an instruction can jump. */
+  int jumps(int offset) {
+    Opcode opcode = opcode(offset);
+    if (opcode.sizeIfFixed() > 0) {
+      return opcode.kind() == Opcode.Kind.BRANCH || isSubroutineCall(opcode) ? 1 : 0;
+    }
+    int table = start + jump(offset, 0);
+    int cases =
+        opcode == Opcode.LOOKUPSWITCH
+            ? file.signed32(table + 4)
+            : file.signed32(table + 8) - file.signed32(table + 4) + 1;
+    return 1 + Objects.checkIndex(cases, length);
+  }
+
+  static boolean isSubroutineCall(Opcode opcode) {
+    return opcode.kind() == Opcode.Kind.DISCONTINUED_JSR;
+  }
+
+  /** The offset at which the distance of an instruction's jump is written. */
+  int jump(int offset, int index) {
+    Opcode opcode = opcode(offset);
+    if (opcode.sizeIfFixed() > 0) {
+      return offset + 1;
+    }
+    int table = (offset + 4) & ~3; // It starts with the default.
+    return index == 0 ? table : table + 12 + (index - 1) * (opcode == Opcode.LOOKUPSWITCH ? 8 : 4);
+  }
+
+  /** Whether an instruction's distances take two bytes, and not four. */
+  boolean jumpsShort(int offset) {
+    return opcode(offset).sizeIfFixed() == 3;
+  }
+
+  /** The offset to which a jump leads. */
+  int target(int offset, int index) {
+    int position = start + jump(offset, index);
+    return offset
+        + (jumpsShort(offset) ? (short) file.unsigned16(position) : file.signed32(position));
+  }
+
+  /** The local variable of a load, a store or an increment. */
+  int slot(int offset) {
+    Opcode opcode = opcode(offset);
+    if (opcode.isWide()) {
+      return file.unsigned16(start + offset + 2);
+    } else if (opcode.sizeIfFixed() > 1) {
+      return file.unsigned8(start + offset + 1);
+    }
+    Opcode first = opcode.kind() == Opcode.Kind.LOAD ? Opcode.ILOAD_0 : Opcode.ISTORE_0;
+    return (opcode.bytecode() - first.bytecode()) % 4;
+  }
+}

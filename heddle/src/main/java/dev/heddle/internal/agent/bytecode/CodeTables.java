@@ -1,0 +1,114 @@
+package dev.heddle.internal.agent.bytecode;
+
+import java.lang.classfile.attribute.StackMapFrameInfo.VerificationTypeInfo;
+
+/**
+ * Copies the tables that follow a method's instructions, with each offset moved to where its
+ * instruction now stands. Tables that the JVM does not read, such as type annotations, are left
+ * out.
+ */
+final class CodeTables {
+  // Kinds of stack map frame. The two short ones hold their distance from the previous frame.
+  private static final int SHORT_DISTANCES = 64;
+  private static final int SHORT_WITH_ONE_ON_STACK = 64;
+  private static final int ONE_ON_STACK = 247;
+  private static final int SAME = 251;
+  private static final int FULL = 255;
+
+  private final ClassBytes file;
+  private final Splice splice;
+  private final MethodChecks checks;
+
+  CodeTables(ClassBytes file, Splice splice, MethodChecks checks) {
+    this.file = file;
+    this.splice = splice;
+    this.checks = checks;
+  }
+
+  void copy() {
+    for (int handlers = splice.copy16(); handlers > 0; handlers--) {
+      copyOffset(); // From,
+      copyOffset(); // to,
+      copyOffset(); // and the handler.
+      splice.copy(2);
+    }
+    int countPosition = splice.written;
+    int kept = 0;
+    for (int left = splice.copy16(); left > 0; left--) {
+      kept += copyAttribute() ? 1 : 0;
+    }
+    splice.set(countPosition, 2, kept);
+  }
+
+  private boolean copyAttribute() {
+    int attribute = splice.read;
+    int position = splice.written;
+    splice.copy(ClassBytes.ATTRIBUTE_HEADER);
+    if (file.isText(attribute, "StackMapTable")) {
+      copyFrames();
+    } else if (file.isText(attribute, "LineNumberTable")) {
+      for (int lines = splice.copy16(); lines > 0; lines--) {
+        splice.put16(checks.moved(splice.take16()));
+        splice.copy(2);
+      }
+    } else if (file.isText(attribute, "LocalVariableTable")
+        || file.isText(attribute, "LocalVariableTypeTable")) {
+      for (int variables = splice.copy16(); variables > 0; variables--) {
+        int from = splice.take16();
+        int length = splice.take16();
+        splice.put16(checks.moved(from));
+        splice.put16(checks.moved(from + length) - checks.moved(from));
+        splice.copy(6);
+      }
+    } else {
+      splice.read = file.afterAttribute(attribute);
+      splice.written = position;
+      return false;
+    }
+    if (splice.read != file.afterAttribute(attribute)) {
+      throw new IllegalArgumentException("a table's length does not match its entries");
+    }
+    splice.endAttribute(position);
+    return true;
+  }
+
+  private void copyOffset() {
+    splice.put16(checks.moved(splice.take16()));
+  }
+
+  private void copyFrames() {
+    int offset = -1;
+    int newOffset = -1;
+    for (int frames = splice.copy16(); frames > 0; frames--) {
+      int kind = splice.take8();
+      boolean isShort = kind < SHORT_WITH_ONE_ON_STACK + SHORT_DISTANCES;
+      offset += 1 + (isShort ? kind % SHORT_DISTANCES : splice.take16());
+      int distance = checks.moved(offset) - newOffset - 1;
+      newOffset += 1 + distance;
+      int longKind = !isShort ? kind : kind < SHORT_WITH_ONE_ON_STACK ? SAME : ONE_ON_STACK;
+      if (isShort && distance < SHORT_DISTANCES) {
+        splice.put8(kind - kind % SHORT_DISTANCES + distance);
+      } else {
+        splice.put8(longKind);
+        splice.put16(distance);
+      }
+      if (longKind == FULL) {
+        copyTypes(splice.copy16()); // The variables,
+        copyTypes(splice.copy16()); // and the stack.
+      } else {
+        copyTypes(longKind == ONE_ON_STACK ? 1 : longKind - SAME);
+      }
+    }
+  }
+
+  private void copyTypes(int count) {
+    for (int left = count; left > 0; left--) {
+      int kind = splice.copy8();
+      if (kind == VerificationTypeInfo.ITEM_OBJECT) {
+        splice.copy(2);
+      } else if (kind == VerificationTypeInfo.ITEM_UNINITIALIZED) {
+        copyOffset();
+      }
+    }
+  }
+}

@@ -1,0 +1,119 @@
+package dev.heddle.internal.agent.bytecode;
+
+import java.lang.classfile.Opcode;
+import java.util.Arrays;
+
+/**
+ * The checks of one method. A check pushes its loop's counter or zero, pushes its site, and calls
+ * the bridge. A jump to a back edge lands on that edge's check.
+ */
+final class MethodChecks {
+  /** What a check can add to the class: twelve bytes, and two to the next stack map frame. */
+  static final int MOST_GROWTH = 14;
+
+  /** HotSpot does not compile a longer method. */
+  private static final int LONGEST_COMPILED = 8_000;
+
+  private final String method;
+  private final Code code;
+  private final Loops loops;
+
+  /** The back edges, in order. */
+  private final int[] edges;
+
+  /** The bytes that the checks before each edge add, and last those of all. */
+  private final int[] growth;
+
+  MethodChecks(String method, Code code, Loops loops) {
+    this.method = method;
+    this.code = code;
+    this.loops = loops;
+    edges = new int[loops.backEdges.cardinality()];
+    growth = new int[edges.length + 1];
+    for (int index = 0, edge = -1; index < edges.length; index++) {
+      edge = loops.backEdges.nextSetBit(edge + 1);
+      edges[index] = edge;
+      int width = 6 + (loops.counted.get(edge) ? loadBytes(edge) + (isLong(edge) ? 1 : 0) : 1);
+      // Padding keeps the tables of switches aligned.
+      growth[index + 1] = growth[index] + (loops.hasSwitch ? (width + 3) & ~3 : width);
+    }
+  }
+
+  /** The length of the instruction with which a counted loop begins. */
+  private int loadBytes(int edge) {
+    return code.opcode(code.target(edge, 0)).sizeIfFixed();
+  }
+
+  private boolean isLong(int edge) {
+    return code.opcode(code.target(edge, 0)).name().startsWith("LLOAD");
+  }
+
+  int count() {
+    return edges.length;
+  }
+
+  /** Whether every jump stays within 16 bits, and a method that could be compiled still can. */
+  boolean fit() {
+    return moved(code.length)
+        <= (code.length <= LONGEST_COMPILED ? LONGEST_COMPILED : Short.MAX_VALUE);
+  }
+
+  /** Where a jump to {@code offset} lands once the checks are in. */
+  int moved(int offset) {
+    int found = Arrays.binarySearch(edges, offset);
+    return offset + growth[found < 0 ? -found - 1 : found];
+  }
+
+  /** Copies on to the end of this method's code, with calls of the constant {@code callee}. */
+  void write(Splice splice, String className, int callee) {
+    splice.copyUpTo(code.attribute);
+    int attribute = splice.written;
+    splice.copy(ClassBytes.ATTRIBUTE_HEADER);
+    splice.put16(splice.take16() + 2); // The check's arguments go on the stack.
+    splice.copyUpTo(code.start);
+    int start = splice.written;
+    splice.set(start - 4, 4, moved(code.length));
+    for (int offset = 0; offset < code.length; offset = code.next(offset)) {
+      if (code.jumps(offset) > 0) {
+        splice.copyUpTo(code.start + offset);
+        if (loops.backEdges.get(offset)) {
+          writeCheck(splice, className, offset, callee);
+          while (splice.written - start < moved(offset + 1) - 1) {
+            splice.put8(Opcode.NOP.bytecode());
+          }
+        }
+        copyJump(splice, offset, splice.written - start);
+      }
+    }
+    splice.copyUpTo(code.start + code.length);
+    new CodeTables(code.file, splice, this).copy();
+    splice.endAttribute(attribute);
+  }
+
+  private void writeCheck(Splice splice, String className, int edge, int callee) {
+    boolean counted = loops.counted.get(edge);
+    for (int index = 0; counted && index < loadBytes(edge); index++) {
+      splice.put8(code.file.unsigned8(code.start + code.target(edge, 0) + index));
+    }
+    if (!counted || isLong(edge)) {
+      splice.put8((counted ? Opcode.L2I : Opcode.ICONST_0).bytecode());
+    }
+    int site = Sites.of(className, method, counted ? Sites.Kind.COUNTED_LOOP : Sites.Kind.LOOP);
+    Sites.add(site);
+    splice.put8(Opcode.SIPUSH.bytecode());
+    splice.put16(loops.spinning.get(edge) ? site | 1 << 15 : site);
+    splice.put8(Opcode.INVOKESTATIC.bytecode());
+    splice.put16(callee);
+  }
+
+  private void copyJump(Splice splice, int offset, int newOffset) {
+    int position = splice.written;
+    splice.copyUpTo(code.start + code.next(offset));
+    for (int index = code.jumps(offset) - 1; index >= 0; index--) {
+      splice.set(
+          position + code.jump(offset, index) - offset,
+          code.jumpsShort(offset) ? 2 : 4,
+          moved(code.target(offset, index)) - newOffset);
+    }
+  }
+}

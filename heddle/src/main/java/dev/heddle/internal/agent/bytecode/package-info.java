@@ -1,0 +1,5 @@
+/** Splices preemption checks into the bytes of a class. */
+@NullMarked
+package dev.heddle.internal.agent.bytecode;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,37 @@
+package dev.heddle.internal.agent.patch;
+
+import static java.lang.invoke.MethodType.methodType;
+
+import dev.heddle.internal.jdk.Bridge;
+import dev.heddle.internal.sched.Preemption;
+import dev.heddle.internal.sched.SchedulerCore;
+import java.lang.instrument.UnmodifiableClassException;
+import java.lang.invoke.MethodHandles;
+
+/**
+ * Makes Heddle the default scheduler, and so the keeper of timed waits and the subject of {@code
+ * VirtualThreadSchedulerMXBean}, and has the JDK's known-blocking calls hand off at once.
+ */
+public final class SchedulerPatches {
+  private SchedulerPatches() {}
+
+  /** Applies the group, or throws and leaves the JDK's scheduler in place. */
+  public static void apply(Bridge bridge, Patcher patcher, Preemption.Preemptor preemptor)
+      throws ReflectiveOperationException, UnmodifiableClassException {
+    bridge.requireUnusedScheduler();
+    var lookup = MethodHandles.lookup();
+    lookup.ensureInitialized(BlockingCalls.class);
+    bridge.connectBlocker(
+        lookup.findStatic(BlockingCalls.class, "begin", methodType(boolean.class)),
+        lookup.findStatic(BlockingCalls.class, "end", methodType(void.class)));
+    patcher.apply(
+        "jdk.internal.misc.Blocker", Patch.forward("begin", "()Z"), Patch.forward("end", "(Z)V"));
+    Preemption.install(preemptor);
+    try {
+      bridge.replaceScheduler(SchedulerCore.global().asForkJoinPool());
+    } catch (RuntimeException | LinkageError failure) {
+      Preemption.install(null);
+      throw failure;
+    }
+  }
+}

@@ -1,0 +1,232 @@
+package dev.heddle.internal.agent.preempt;
+
+import dev.heddle.internal.agent.bytecode.Sites;
+import dev.heddle.internal.jdk.Bridge;
+import dev.heddle.internal.jdk.Tasks;
+import dev.heddle.internal.jdk.ThreadInspection;
+import dev.heddle.internal.os.RuntimeThread;
+import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.sched.LongRuns;
+import dev.heddle.internal.sched.Preemption;
+import dev.heddle.internal.sched.Run;
+import dev.heddle.internal.sched.SchedulerCore;
+import dev.heddle.internal.sched.Schedulers;
+import dev.heddle.internal.sched.Worker;
+import dev.heddle.internal.sched.policy.Admission.Pausing;
+import dev.heddle.internal.sched.policy.LongRun.State;
+import dev.heddle.internal.sched.policy.Tuning;
+import dev.heddle.internal.timer.Clock;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.IntConsumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The thread that deals with goroutines which compute without a processor. It arms the checks on
+ * their stacks, pauses and resumes them in the policy's order, and finds the holders of awaited
+ * locks. It starts with the first such goroutine.
+ *
+ * <p>Only this thread resumes a paused one, so it must never wait for anything that one can hold.
+ * It loads and links all that it needs before the first pause, and {@link Pauser} leaves no thread
+ * stopped in Heddle's own code or in a class loader.
+ */
+public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsumer {
+  private final Bridge bridge;
+  private final RuntimeThread thread = new RuntimeThread("heddle-preemptor", this);
+
+  /** Set by any sysmon, and cleared again if the system refuses the thread. */
+  private final AtomicBoolean started = new AtomicBoolean();
+
+  // Written by the thread.
+  private volatile Pausing pausing = Pausing.PREPARING;
+  private volatile boolean resting;
+
+  // The thread's own.
+  private final Arming arming = new Arming();
+  private @Nullable Pauser pauser;
+  private @Nullable LockHolders lockHolders;
+  private long lockScanAt;
+
+  /** What is known of one worker's run. */
+  static final class Notes {
+    long progress;
+    long interval;
+    long sampleAt;
+
+    /** What resumes the run while it is paused. */
+    long handle;
+
+    /** At which of its stops the run's stack was read, and what that showed. */
+    int readAtStop;
+
+    boolean loadsAClass;
+
+    /** The identity hashes of its monitors, which keep nothing alive. */
+    final Set<Integer> monitors = new HashSet<>();
+
+    static Notes of(Run run) {
+      Notes notes = run.preemptorState instanceof Notes known ? known : new Notes();
+      run.preemptorState = notes;
+      if (notes.progress != run.worker.progress()) {
+        notes.progress = run.worker.progress();
+        notes.interval = Tuning.PREEMPTOR_TICK;
+        notes.sampleAt = 0;
+      }
+      return notes;
+    }
+  }
+
+  /** Makes a preemptor whose thread has yet to start. */
+  public Preemptor(Bridge bridge) {
+    this.bridge = bridge;
+  }
+
+  /** Readies the bridge and the JIT compiler, before any class gets a check. */
+  public void connectChecks() {
+    Sites.connect(bridge, Worker.class, this);
+    bridge.pollInCountedLoops();
+  }
+
+  /** The slow path of the check at {@code site}, on the thread that reached it. */
+  @Override
+  public void accept(int site) {
+    Preemption.look(site < 0);
+  }
+
+  @Override
+  public void start() {
+    if (!started.getAndSet(true)) {
+      try {
+        thread.start();
+      } catch (OutOfMemoryError | IllegalThreadStateException refused) {
+        pausing = Pausing.NONE;
+        started.set(false);
+      }
+    }
+    wake();
+  }
+
+  @Override
+  public void wake() {
+    thread.wake();
+  }
+
+  @Override
+  public void keepAwake() {
+    if (resting) {
+      wake();
+    }
+  }
+
+  @Override
+  public Pausing pausing() {
+    return pausing;
+  }
+
+  @Override
+  public void run() {
+    prepare();
+    long busyAt = Clock.now();
+    while (true) {
+      try {
+        long wait = Clock.NEVER;
+        long now = Clock.now();
+        boolean scansLocks = now >= lockScanAt;
+        lockScanAt = scansLocks ? now + Tuning.LOCK_SCAN_PERIOD : lockScanAt;
+        for (SchedulerCore core : Schedulers.live()) {
+          wait = Math.min(wait, serve(core, scansLocks));
+          busyAt = Math.max(busyAt, core.longRuns().parkedAt);
+        }
+        busyAt = wait == Clock.NEVER ? busyAt : now;
+        resting = wait == Clock.NEVER;
+        if (resting && arming.isArmed()) {
+          wait = busyAt + Tuning.DISARM_AFTER - now;
+          if (wait <= 0) {
+            arming.disarm();
+          }
+        }
+        thread.awaitWake(this, wait);
+      } catch (Throwable failure) {
+        Warnings.survive(failure);
+      }
+    }
+  }
+
+  /** Each part is optional: where one cannot be had, computing threads only lose processors. */
+  private void prepare() {
+    try {
+      arming.prepare();
+      lockHolders = new LockHolders();
+      var _ = new Notes();
+      var _ = Schedulers.live();
+      pauser = new Pauser(bridge);
+    } catch (UnsupportedOperationException debuggerHasTheRight) {
+      // It is right that nothing is paused behind a debugger's back.
+    } catch (RuntimeException | LinkageError | VirtualMachineError failure) {
+      Warnings.print("threads that reach no check will not be paused: " + failure);
+    }
+    pausing = pauser == null ? Pausing.NONE : Pausing.READY;
+  }
+
+  /** Returns how long this scheduler can be left alone. */
+  private long serve(SchedulerCore core, boolean scansLocks) {
+    LongRuns runs = core.longRuns();
+    resume(runs);
+    if (scansLocks && lockHolders != null && runs.hasStopped()) {
+      lockHolders.promote(runs);
+    }
+    if (!runs.hasDetached()) {
+      return runs.hasStopped() ? Tuning.LOCK_SCAN_PERIOD : Clock.NEVER;
+    }
+    // Runs end and arrive meanwhile, so one pass may not settle everything.
+    Run surplus;
+    for (int left = Tuning.STACKS_A_SCAN; left > 0 && (surplus = runs.toPause()) != null; left--) {
+      sample(runs, surplus, true);
+      resume(runs);
+    }
+    for (Run run : runs.all()) {
+      State state = run.state;
+      if (state.isDetached() && Clock.now() >= Notes.of(run).sampleAt) {
+        sample(runs, run, state != State.DETACHED);
+      }
+    }
+    resume(runs);
+    core.wakeIfWorkWaits();
+    return Tuning.PREEMPTOR_TICK;
+  }
+
+  private void resume(LongRuns runs) {
+    for (Run run; pauser != null && (run = runs.takePaused()) != null; ) {
+      pauser.resume(run);
+    }
+  }
+
+  /** Reads a run's stack, arms the checks on it, and if told to, pauses it. */
+  private void sample(LongRuns runs, Run run, boolean pause) {
+    Notes notes = Notes.of(run);
+    State state = run.state;
+    Thread goroutine = Tasks.threadOf(run.worker.task());
+    if (!state.isDetached()) {
+      return;
+    }
+    State outcome = pause ? State.UNSTOPPABLE : state;
+    StackTraceElement[] stack = null;
+    if (goroutine != null && pause && pauser != null) {
+      Pauser.Attempt attempt = pauser.pause(runs, run, state, goroutine);
+      outcome = attempt.outcome();
+      stack = attempt.stack();
+    } else if (goroutine != null) {
+      stack = ThreadInspection.mountedStack(goroutine);
+    }
+    if (outcome != state && outcome != State.PAUSED) {
+      runs.change(run, notes.progress, state, outcome);
+    }
+    long now = Clock.now();
+    boolean armed = stack != null && run.isSilent(now) && arming.step(stack, now);
+    notes.interval =
+        armed ? Tuning.ARMING_PERIOD : Math.min(2 * notes.interval, Tuning.LONGEST_RETRY);
+    notes.interval = outcome == State.PAUSED ? Tuning.PREEMPTOR_TICK : notes.interval;
+    notes.sampleAt = now + (outcome == State.PAUSED ? Tuning.LONGEST_RETRY : notes.interval);
+  }
+}

@@ -1,0 +1,79 @@
+package dev.heddle.internal.jdk;
+
+import static java.lang.invoke.MethodType.methodType;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.locks.AbstractOwnableSynchronizer;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One look at the monitors of a thread, virtual or not.
+ *
+ * @param awaited the monitor that it is blocked on, if any
+ */
+public record HeldLocks(
+    List<Object> monitors, @Nullable Object awaited, StackTraceElement[] stack) {
+  private static final Class<?> SNAPSHOT = Internals.type("jdk.internal.vm.ThreadSnapshot");
+  private static final Class<?> LOCK = Internals.type(SNAPSHOT.getName() + "$ThreadLock");
+  private static final MethodHandle CREATE =
+      Internals.function(SNAPSHOT, "create", methodType(SNAPSHOT, Thread.class))
+          .asType(methodType(Object.class, Thread.class));
+  private static final VarHandle LOCKS = Internals.field(SNAPSHOT, "locks");
+  private static final VarHandle AWAITED = Internals.field(SNAPSHOT, "blockerObject");
+  private static final VarHandle STACK = Internals.field(SNAPSHOT, "stackTrace");
+  private static final VarHandle MONITOR = Internals.field(LOCK, "obj");
+
+  private static final Class<?> READ_WRITE =
+      Internals.type(ReentrantReadWriteLock.class.getName() + "$Sync");
+  private static final Class<?> READS = Internals.type(READ_WRITE.getName() + "$HoldCounter");
+  private static final VarHandle FIRST_READER = Internals.field(READ_WRITE, "firstReader");
+  private static final VarHandle LAST_READS = Internals.field(READ_WRITE, "cachedHoldCounter");
+  private static final VarHandle READER = Internals.field(READS, "tid");
+  private static final VarHandle READ_COUNT = Internals.field(READS, "count");
+
+  /** Adds the ids of a lock's owner, and of its first and its latest reader. */
+  public static void addHolders(AbstractOwnableSynchronizer lock, Set<Long> ids) {
+    if (ThreadInspection.ownerOf(lock) instanceof Thread owner) {
+      ids.add(owner.threadId());
+    } else if (READ_WRITE.isInstance(lock)) {
+      if (read(FIRST_READER, lock) instanceof Thread first) {
+        ids.add(first.threadId());
+      }
+      Object reads = read(LAST_READS, lock);
+      if (reads != null && (int) READ_COUNT.get(reads) > 0) {
+        ids.add((long) READER.get(reads));
+      }
+    }
+  }
+
+  /** Looks at {@code thread}, which holds nothing if it has ended. */
+  public static HeldLocks of(Thread thread) {
+    Object snapshot;
+    try {
+      snapshot = (Object) CREATE.invokeExact(thread);
+    } catch (Throwable failure) {
+      throw JdkThreads.rethrow(failure);
+    }
+    var monitors = new ArrayList<Object>();
+    if (read(LOCKS, snapshot) instanceof Object[] locks) {
+      for (Object lock : locks) {
+        monitors.add(read(MONITOR, lock));
+      }
+    }
+    return new HeldLocks(
+        monitors,
+        read(AWAITED, snapshot),
+        read(STACK, snapshot) instanceof StackTraceElement[] stack
+            ? stack
+            : new StackTraceElement[0]);
+  }
+
+  private static @Nullable Object read(VarHandle field, @Nullable Object holder) {
+    return holder == null ? null : field.get(holder);
+  }
+}

@@ -1,0 +1,69 @@
+package dev.heddle.internal.jdk;
+
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.Executor;
+import java.util.concurrent.locks.AbstractOwnableSynchronizer;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the virtual thread behind a task that the JDK submitted. Every answer may be stale. */
+public final class Tasks {
+  private static final Class<?> VIRTUAL = Internals.type("java.lang.VirtualThread");
+  private static final Runnable SAMPLE = sample();
+  private static final Class<?> TASK = SAMPLE.getClass();
+  private static final VarHandle THREAD = Internals.field(TASK, "arg$1");
+  private static final VarHandle STATE = Internals.field(VIRTUAL, "state");
+  private static final VarHandle BLOCKER = Internals.field(Thread.class, "parkBlocker");
+  private static final int STARTED = (int) Internals.constant(VIRTUAL, "STARTED");
+  private static final int YIELDED = (int) Internals.constant(VIRTUAL, "YIELDED");
+  private static final int BLOCKED = (int) Internals.constant(VIRTUAL, "BLOCKED");
+
+  static {
+    var _ = isNew(SAMPLE) || lockWaiter(SAMPLE) == null; // Links the reads.
+  }
+
+  private Tasks() {}
+
+  private static Runnable sample() {
+    var never = new Never();
+    Thread unstarted = JdkThreads.virtualBuilder(never).unstarted(never);
+    return (Runnable) Internals.field(VIRTUAL, "runContinuation").get(unstarted);
+  }
+
+  /** Stands for a scheduler and a body that are never used. A lambda would slow start-up. */
+  private static final class Never implements Executor, Runnable {
+    @Override
+    public void execute(Runnable task) {}
+
+    @Override
+    public void run() {}
+  }
+
+  /** The virtual thread that {@code task} resumes, if the JDK submitted it for one. */
+  public static @Nullable Thread threadOf(@Nullable Runnable task) {
+    return task != null && task.getClass() == TASK ? (Thread) THREAD.get(task) : null;
+  }
+
+  /** Whether the task's thread has yet to run. */
+  public static boolean isNew(Runnable task) {
+    return isIn(threadOf(task), STARTED);
+  }
+
+  /** Whether the task's thread is runnable because it yielded. */
+  public static boolean hasYielded(Runnable task) {
+    return isIn(threadOf(task), YIELDED);
+  }
+
+  /** The task's thread, if it waits for a monitor or on a synchronizer. */
+  public static @Nullable Thread lockWaiter(Runnable task) {
+    Thread thread = threadOf(task);
+    return thread != null
+            && (isIn(thread, BLOCKED)
+                || (Object) BLOCKER.get(thread) instanceof AbstractOwnableSynchronizer)
+        ? thread
+        : null;
+  }
+
+  private static boolean isIn(@Nullable Thread thread, int state) {
+    return thread != null && (int) STATE.get(thread) == state;
+  }
+}

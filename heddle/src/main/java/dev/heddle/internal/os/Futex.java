@@ -1,0 +1,63 @@
+package dev.heddle.internal.os;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+
+/**
+ * Stops an OS thread unseen by Java: see futex(2). Unlike a park it leaves the thread's permit,
+ * interrupt flag and state alone, all of which a mounted virtual thread shares with its carrier.
+ *
+ * <p>A waiter reads its {@link #ticket}, then its condition, and then waits. A waker sets the
+ * condition and then calls {@link #wake}, which outdates the ticket. Threads share the words, so a
+ * wait may end early.
+ */
+public final class Futex {
+  private static final long WAIT_PRIVATE = 128;
+  private static final long WAKE_PRIVATE = 129;
+  private static final int WORDS = 4096;
+  private static final MemorySegment TABLE = Arena.global().allocate(JAVA_INT, WORDS);
+  private static final VarHandle WORD = JAVA_INT.varHandle();
+  private static final MemorySegment SYSCALL =
+      Linker.nativeLinker().defaultLookup().findOrThrow("syscall");
+
+  private Futex() {}
+
+  /** Loads and links everything, so that later calls take no lock and allocate nothing. */
+  public static void preload() {
+    Thread self = Thread.currentThread();
+    for (int call = 0; call < NativeCalls.WARM_UP_CALLS; call++) {
+      int outdated = ticket(self);
+      wake(self);
+      await(self, outdated);
+    }
+  }
+
+  /** What {@link #await} needs. */
+  public static int ticket(Thread waiter) {
+    return (int) WORD.getVolatile(TABLE, offset(waiter));
+  }
+
+  /** Stops the OS thread of the caller, unless the ticket is outdated. */
+  public static void await(Thread waiter, int ticket) {
+    call(waiter, WAIT_PRIVATE, ticket);
+  }
+
+  /** Ends the wait of {@code waiter}. */
+  public static void wake(Thread waiter) {
+    var _ = (int) WORD.getAndAdd(TABLE, offset(waiter), 1);
+    call(waiter, WAKE_PRIVATE, Integer.MAX_VALUE);
+  }
+
+  private static void call(Thread waiter, long operation, int value) {
+    long word = TABLE.address() + offset(waiter);
+    NativeCalls.call(SYSCALL, Syscall.FUTEX.number, word, operation, value, 0);
+  }
+
+  private static long offset(Thread waiter) {
+    return waiter.threadId() % WORDS * Integer.BYTES;
+  }
+}

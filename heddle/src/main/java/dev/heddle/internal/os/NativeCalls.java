@@ -1,0 +1,33 @@
+package dev.heddle.internal.os;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import dev.heddle.internal.jdk.JdkThreads;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+
+/** Calls C functions whose arguments are all integers or pointers, through a single handle. */
+final class NativeCalls {
+  /** After so many calls the JDK has specialised a handle, which loads a class. */
+  static final int WARM_UP_CALLS = 200;
+
+  private static final MethodHandle HANDLE =
+      Linker.nativeLinker()
+          .downcallHandle(
+              FunctionDescriptor.of(
+                  JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
+
+  private NativeCalls() {}
+
+  /** Makes the call. A function ignores the arguments that it does not have. */
+  static long call(
+      MemorySegment function, long first, long second, long third, long fourth, long fifth) {
+    try {
+      return (long) HANDLE.invokeExact(function, first, second, third, fourth, fifth);
+    } catch (Throwable failure) {
+      throw JdkThreads.rethrow(failure);
+    }
+  }
+}

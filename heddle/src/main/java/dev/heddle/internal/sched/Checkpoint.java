@@ -1,0 +1,171 @@
+package dev.heddle.internal.sched;
+
+import dev.heddle.internal.jdk.StackRoom;
+import dev.heddle.internal.os.Futex;
+import dev.heddle.internal.sched.observe.EventSink;
+import dev.heddle.internal.sched.observe.Events;
+import dev.heddle.internal.sched.observe.Observation;
+import dev.heddle.internal.sched.observe.Offence;
+import dev.heddle.internal.sched.policy.LongRun.State;
+import dev.heddle.internal.sched.policy.Tuning;
+import dev.heddle.internal.timer.Clock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one worker's goroutines do at an armed check. The check counts down {@link
+ * Worker#countdown}, which is paced so that it takes a <i>look</i> at the clock every few
+ * microseconds. Past its probation a run also looks at the queues, the timers and the poller, so
+ * promptness does not depend on the kernel waking another thread on a busy core.
+ *
+ * <p>A run that gives way stays mounted: its OS thread stops until it is granted a processor. A
+ * look runs none of the program's code, and throws nothing into it.
+ */
+final class Checkpoint {
+  private static final int LONGEST_COUNTDOWN = 1 << 20;
+
+  private final Worker worker;
+  private final SchedulerCore core;
+  private final Run run;
+
+  /** Written by the worker, read by anyone. */
+  private volatile long lookedAt;
+
+  /** Set by whoever resumes the parked run, cleared by the worker. */
+  private volatile @Nullable Processor granted;
+
+  // The worker's own.
+  private long progress;
+  private int countdown;
+  private long reviewAt;
+  private boolean spunAtReview;
+
+  /** How long the run has been seen computing, in all and since it last resumed. */
+  private long computed;
+
+  private long sinceResumed;
+
+  Checkpoint(Worker worker) {
+    this.worker = worker;
+    this.core = worker.core;
+    this.run = worker.run;
+  }
+
+  boolean isSilent(long now) {
+    return now - lookedAt > Tuning.TICK;
+  }
+
+  /** The countdown has run out, perhaps in a loop that {@code spins} in wait for another thread. */
+  void look(boolean spins) {
+    long now = Clock.now();
+    long gap = Math.max(now - lookedAt, 1);
+    if (progress != worker.progress) {
+      progress = worker.progress;
+      countdown = Tuning.FIRST_COUNTDOWN;
+      computed = 0;
+      sinceResumed = 0;
+    } else {
+      long paced = Math.min(countdown * Tuning.LOOK_PERIOD / gap, 8L * countdown);
+      countdown = Math.clamp(paced, 1, LONGEST_COUNTDOWN);
+      computed += Math.min(gap, Tuning.LONGEST_LOOK_GAP);
+      sinceResumed += Math.min(gap, Tuning.LONGEST_LOOK_GAP);
+      // A run that seldom looks is sysmon's to deal with, as if it had no checks.
+      if (gap > Tuning.TICK && run.state != State.SHORT) {
+        now = review(now, spins, false);
+      } else if (computed >= core.longRuns.probation) {
+        now = review(now, spins, true);
+      }
+    }
+    worker.countdown = countdown;
+    lookedAt = now;
+  }
+
+  /** Parks if the run must give way, and returns the time. */
+  private long review(long now, boolean spins, boolean looksOften) {
+    LongRuns runs = core.longRuns;
+    boolean thorough = now >= reviewAt;
+    State state = run.state;
+    if (state == State.ANNOUNCED || (state != State.RUNNING && state != State.SHORT && !thorough)) {
+      return now;
+    }
+    boolean keepsSpinning = spins && spunAtReview;
+    if (thorough || state == State.SHORT) {
+      StackRoom.require();
+      reviewAt = now + Tuning.REVIEW_PERIOD;
+      spunAtReview = spins;
+    }
+    if (state == State.SHORT && !runs.change(run, progress, State.SHORT, State.RUNNING)) {
+      return now;
+    }
+    Processor held = worker.processor();
+    if (held == null) {
+      return looksOften || runs.yieldsToStopped(run, keepsSpinning, now) ? park(false) : now;
+    } else if (!core.idle.hasCapacity()
+        && runs.yieldsToShort(run, wokenWorkWaits(held, thorough, now), sinceResumed, now)) {
+      return park(true);
+    }
+    return thorough && runs.yieldsToStopped(run, keepsSpinning, now) ? park(false) : now;
+  }
+
+  /** Other processors' work is their own holders' first, so it counts only in a thorough look. */
+  private boolean wokenWorkWaits(Processor held, boolean thorough, long now) {
+    return worker.queue.size() > 0
+        || !core.global.isEmpty()
+        || held.timers.earliest() <= now
+        || (thorough
+            && (core.hasWokenWork(false) || core.earliestTimer() <= now - Tuning.TIMER_GRACE))
+        || (core.watch.isUnpolledSince(now - Tuning.LONG_POLL_PERIOD) && core.watch.peek(now));
+  }
+
+  /** A run without a processor parks too, and so gets one as soon as it is its turn. */
+  private long park(boolean forShortWork) {
+    StackRoom.require();
+    core.evacuate(worker.queue);
+    Observation.report(Offence.Kind.PREEMPTED, worker, progress, computed);
+    Events.mark(worker, EventSink.Mark.PREEMPTION);
+    Processor held = core.longRuns.park(run);
+    worker.counters.preemptions++;
+    try {
+      Events.switched(worker);
+    } finally {
+      try {
+        passOn(held, forShortWork);
+      } finally {
+        awaitProcessor();
+      }
+    }
+    return lookedAt;
+  }
+
+  private void passOn(@Nullable Processor held, boolean forShortWork) {
+    if (held != null) {
+      held.share.countLong(Clock.now());
+      core.idle.release(held);
+    }
+    if (forShortWork) {
+      core.idle.wakeOne(); // A due timer or a ready socket is in no queue yet.
+    } else if (core.longRuns.paused > 0) {
+      Preemption.wakePreemptor();
+    }
+    core.wakeIfWorkWaits();
+  }
+
+  private void awaitProcessor() {
+    Processor arrived;
+    for (int ticket = Futex.ticket(worker); (arrived = granted) == null; ) {
+      Futex.await(worker, ticket);
+      ticket = Futex.ticket(worker);
+    }
+    granted = null;
+    lookedAt = Clock.now();
+    reviewAt = lookedAt + Tuning.REVIEW_PERIOD;
+    sinceResumed = core.longRuns.probation;
+    worker.hold(arrived);
+    Events.switched(worker);
+  }
+
+  /** Wakes the parked run with a processor. */
+  void resume(Processor processor) {
+    granted = processor;
+    Futex.wake(worker);
+  }
+}

@@ -1,0 +1,74 @@
+package dev.heddle.internal.sched;
+
+import dev.heddle.internal.os.RuntimeThread;
+import dev.heddle.internal.sched.policy.LongRun;
+import dev.heddle.internal.sched.policy.Tuning;
+import dev.heddle.internal.timer.Clock;
+import java.lang.ref.WeakReference;
+
+/** Tells the policy how the heap and the load stand. Used by sysmon alone. */
+final class LoadMonitor implements Runnable {
+  private final SchedulerCore core;
+
+  /** Cleared by a collection, even one that frees nothing else. */
+  private WeakReference<Object> sentinel = new WeakReference<>(null);
+
+  private long heapAt;
+  private long collectAt = Clock.NEVER;
+  private long patience = Tuning.GARBAGE_PATIENCE;
+
+  LoadMonitor(SchedulerCore core) {
+    this.core = core;
+  }
+
+  void tick(long now) {
+    long firstRuns = 0;
+    long runs = 0;
+    int shortProcessors = 0;
+    for (Processor processor : core.idle.processors()) {
+      Worker worker = processor.holder;
+      firstRuns += processor.firstRuns;
+      runs += processor.runs;
+      shortProcessors += worker != null && worker.run.state == LongRun.State.SHORT ? 1 : 0;
+    }
+    boolean collected = sentinel.refersTo(null);
+    long inUse = -1;
+    if (collected || now >= heapAt) {
+      heapAt = now + Tuning.SAMPLE_PERIOD;
+      inUse = Math.max(Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory(), 0);
+      sentinel = collected ? new WeakReference<>(new Object()) : sentinel;
+    }
+    boolean workWaits =
+        core.backlog.size() > 0 || (!core.idle.hasSpareWorker() && core.hasWokenWork(false));
+    boolean suspectsGarbage;
+    LongRuns longRuns = core.longRuns;
+    longRuns.lock();
+    try {
+      if (inUse >= 0) {
+        longRuns.table.observeHeap(inUse, collected);
+      }
+      longRuns.table.observeLoad(firstRuns, runs - firstRuns, shortProcessors);
+      longRuns.table.conditions.workWaits = workWaits;
+      longRuns.judge(now);
+      suspectsGarbage = longRuns.table.suspectsGarbage();
+    } finally {
+      longRuns.locked = false;
+    }
+    if (collected || !suspectsGarbage || !(workWaits || core.hasWokenWork(false))) {
+      patience = longRuns.held == 0 ? Tuning.GARBAGE_PATIENCE : patience;
+      collectAt = Clock.NEVER;
+    } else if (collectAt == Clock.NEVER) {
+      collectAt = now + patience;
+    } else if (now >= collectAt) {
+      patience *= 2;
+      collectAt = Clock.NEVER;
+      new RuntimeThread("heddle-collector", this).start();
+    }
+  }
+
+  /** Runs that made garbage and now only compute would cause no collection, and be held to it. */
+  @Override
+  public void run() {
+    System.gc();
+  }
+}

@@ -1,0 +1,318 @@
+package dev.heddle.internal.sched;
+
+import dev.heddle.internal.config.Settings;
+import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.jdk.ThreadUsage;
+import dev.heddle.internal.sched.policy.LongRun.State;
+import dev.heddle.internal.sched.policy.RunTable;
+import dev.heddle.internal.sched.policy.Tuning;
+import dev.heddle.internal.timer.Clock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries out the decisions of a {@link RunTable}, whose lock this is. It is taken before the lock
+ * of {@link IdleWorkers}. Who changes a run's {@link State}:
+ *
+ * <ul>
+ *   <li>Its own worker: to running and parked at a check, to announced, and to short at its end.
+ *   <li>Sysmon: from short to running, and to and between detached and blocked.
+ *   <li>The preemptor: between detached and paused, unstoppable or native.
+ *   <li>Whoever has a processor for it: from parked to running.
+ * </ul>
+ *
+ * <p>Invariant: an idle worker's run is short. Sysmon enters a run and then checks that the worker
+ * has its processor, whereas a worker gives that up and then reads the state.
+ *
+ * <p>Invariant: a parked run that may resume is not left beside an idle processor. Whoever parks,
+ * ends or pauses a run, or releases a processor, then calls {@link SchedulerCore#wakeIfWorkWaits}.
+ */
+public final class LongRuns extends SpinLock {
+  private final SchedulerCore core;
+
+  /** Guarded by the lock. */
+  final RunTable table;
+
+  final long probation;
+
+  // Copies from the table. Written under the lock, read by anyone.
+  volatile int stopped;
+  volatile int paused;
+  volatile int detached;
+  volatile int active;
+  volatile int announced;
+  volatile int held;
+  volatile int workerLimit = Integer.MAX_VALUE;
+  volatile boolean admitsBurst = true;
+  volatile boolean admitsOthers = true;
+  volatile boolean mayPreempt = true;
+  volatile boolean siftsBursts = true;
+  volatile long patience;
+
+  /** When a run last parked. Written under the lock. */
+  public volatile long parkedAt;
+
+  /** Written under the lock. */
+  volatile long pauses;
+
+  /** When a run last turned out long in a crowd. Guarded by the lock. */
+  private long crowdedAt = -Tuning.CROWD_MEMORY;
+
+  LongRuns(SchedulerCore core) {
+    this.core = core;
+    this.table = new RunTable(core.sliceNanos, Runtime.getRuntime().maxMemory());
+    this.probation = table.probation();
+    this.patience = probation;
+  }
+
+  private void move(Run run, State to, long now) {
+    State from = run.state;
+    if (to == State.ANNOUNCED) {
+      run.countAllocated(0);
+    } else if (to != State.SHORT && !from.isStopped()) {
+      run.countAllocated(Math.max(ThreadUsage.allocatedBytes(run.worker) - run.allocatedBefore, 0));
+    }
+    table.move(run, to, now);
+    run.stops = run.stops + (to.isStopped() ? 1 : 0);
+    paused = table.count(State.PAUSED);
+    stopped = paused + table.count(State.PARKED);
+    announced = table.count(State.ANNOUNCED);
+    int heldBefore = held;
+    int detachedBefore = detached;
+    held = table.size() - announced;
+    active = held - table.count(State.BLOCKED);
+    detached = active - stopped - table.count(State.RUNNING);
+    if (held != heldBefore || detached != detachedBefore) {
+      judge(now);
+    }
+  }
+
+  /** Under the lock: brings admission up to date. */
+  void judge(long now) {
+    table.conditions.procs = core.idle.procs();
+    table.conditions.maxThreads = core.workers.cap;
+    table.conditions.paced = core.settings().capSource() != Settings.CapSource.HEDDLE;
+    table.conditions.pausing = Preemption.pausing();
+    table.judge(now);
+    workerLimit = table.admission.workerLimit;
+    admitsBurst = table.admission.admitsBurst;
+    admitsOthers = table.admission.admitsOthers;
+    mayPreempt = table.mayPreempt();
+    siftsBursts = table.siftsBursts();
+    patience = table.patience();
+    boolean crowded = !admitsBurst || now - crowdedAt < Tuning.CROWD_MEMORY;
+    if (core.isCrowded != crowded) {
+      core.isCrowded = crowded;
+    }
+  }
+
+  /**
+   * Changes the state of a run that is still in {@code from} at {@code progress}, and returns
+   * whether it did.
+   */
+  public boolean change(Run run, long progress, State from, State to) {
+    Worker worker = run.worker;
+    lock();
+    try {
+      if (run.state != from || worker.progress != progress) {
+        return false;
+      }
+      long now = Clock.now();
+      if (from == State.SHORT && to == State.RUNNING) {
+        run.protectedUntil = 0;
+        int waiting = worker.queue.size() + core.global.size() + core.backlog.size();
+        crowdedAt = waiting >= Tuning.CROWD ? now : crowdedAt;
+      }
+      move(run, to, now);
+      if (to == State.PAUSED) {
+        pauses = pauses + 1;
+      } else if (from == State.SHORT
+          && (worker.processor() == null || worker.progress != progress)) {
+        move(run, State.SHORT, now);
+        return false;
+      }
+      return true;
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** The caller's own run goes from whatever it is to {@code to}. */
+  void changeOwn(Run run, State to) {
+    lock();
+    try {
+      if (run.state != to) {
+        move(run, to, Clock.now());
+      }
+    } finally {
+      locked = false;
+    }
+    if (paused > 0) {
+      Preemption.wakePreemptor();
+    }
+  }
+
+  /** Sysmon only: takes the processor of a run, and returns it. */
+  @Nullable Processor detach(Run run, long progress, State to) {
+    lock();
+    try {
+      State from = run.state;
+      if ((from != State.RUNNING && from != State.SHORT)
+          || run.worker.progress != progress
+          || run.worker.processor() == null) {
+        return null;
+      }
+      move(run, to, Clock.now());
+      Processor taken = run.worker.takeProcessor();
+      if (taken == null) {
+        move(run, State.SHORT, Clock.now()); // The worker has gone idle.
+      }
+      return taken;
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** The caller's own run is about to stop at a check. Returns its processor, if it had one. */
+  @Nullable Processor park(Run run) {
+    lock();
+    try {
+      parkedAt = Clock.now();
+      move(run, State.PARKED, parkedAt);
+      return run.worker.takeProcessor();
+    } finally {
+      locked = false;
+    }
+  }
+
+  /**
+   * Whether a long run with a processor is to give it up for a short one.
+   *
+   * @param wokenWaits whether a woken goroutine waits, or one that has not been set aside
+   * @param age how long it has had the processor
+   */
+  boolean yieldsToShort(Run run, boolean wokenWaits, long age, long now) {
+    if (!mayPreempt || now < run.protectedUntil || !core.idle.hasSpareWorker()) {
+      return false;
+    }
+    return (wokenWaits && age >= patience)
+        || (admitsOthers && core.backlog.has(admitsBurst && (siftsBursts || !run.isYoung())));
+  }
+
+  /** Whether a computing run is to stop for a stopped one. */
+  boolean yieldsToStopped(Run run, boolean spins, long now) {
+    if (stopped == 0) {
+      return false;
+    }
+    lock();
+    try {
+      return (run.state == State.RUNNING || run.state.isDetached())
+          && table.mustGiveWay(run, now, spins);
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Gives a processor that nobody holds to the next run, if that is parked and may resume. */
+  boolean tryResume(Processor processor, long protectedNanos) {
+    Run run;
+    lock();
+    try {
+      long now = Clock.now();
+      run = (Run) table.toResume(State.PARKED, now);
+      if (run == null) {
+        return false;
+      }
+      move(run, State.RUNNING, now);
+      run.protectedUntil = now + protectedNanos;
+      processor.share.countShort(now, true);
+    } finally {
+      locked = false;
+    }
+    run.worker.checkpoint.resume(processor);
+    return true;
+  }
+
+  /** Whether {@link #tryResume} is worth a processor. */
+  boolean canResume() {
+    if (stopped == paused) {
+      return false;
+    }
+    lock();
+    try {
+      return table.toResume(State.PARKED, Clock.now()) != null;
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Preemptor only: the paused run that it must now resume, which already counts as detached. */
+  public @Nullable Run takePaused() {
+    lock();
+    try {
+      long now = Clock.now();
+      var run = (Run) table.toResume(State.PAUSED, now);
+      if (run != null) {
+        move(run, State.DETACHED, now);
+      }
+      return run;
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Preemptor only: the detached run that it should now pause. */
+  public @Nullable Run toPause() {
+    lock();
+    try {
+      return (Run) table.toPause(Clock.now());
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Whether as many runs compute as should, not counting those that could not be stopped. */
+  public boolean isSaturated() {
+    lock();
+    try {
+      return table.isSaturated();
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Lets a long run go first, because another thread waits for it. */
+  public void promote(Run run) {
+    lock();
+    try {
+      if (run.state != State.SHORT) {
+        table.promote(run, Clock.now());
+      }
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** The runs as of now. */
+  public Run[] all() {
+    lock();
+    try {
+      var runs = new Run[table.size()];
+      for (int index = 0; index < runs.length; index++) {
+        runs[index] = (Run) table.get(index);
+      }
+      return runs;
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Whether any run is stopped. */
+  public boolean hasStopped() {
+    return stopped > 0;
+  }
+
+  /** Whether any run is paused, or computes without a processor. */
+  public boolean hasDetached() {
+    return paused + detached > 0;
+  }
+}

@@ -1,0 +1,80 @@
+package dev.heddle.internal.sched.policy;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the policy knows of one <i>run</i>: a goroutine's stay on a worker, from being mounted until
+ * it parks, yields or ends. Its {@link RunTable}'s owner writes every field, under one lock.
+ */
+public class LongRun {
+  /** What a run is doing. */
+  public enum State {
+    /** In probation or at least unnoticed, and not in the table. */
+    SHORT,
+    /** Past probation, with a processor. */
+    RUNNING,
+    /** Computing without a processor. */
+    DETACHED,
+    /** The same, and the last attempt to pause it failed. */
+    UNSTOPPABLE,
+    /** Computing in native code, where it delays no collection. */
+    NATIVE,
+    /** Without a processor, and not known to compute. */
+    BLOCKED,
+    /** In a blocking call for which it gave up its processor itself. */
+    ANNOUNCED,
+    /** Stopped at a check. It resumes with a processor. */
+    PARKED,
+    /** Stopped by the JVM. It resumes without one. */
+    PAUSED;
+
+    /** Whether it waits to be resumed. */
+    public boolean isStopped() {
+      return this == PARKED || this == PAUSED;
+    }
+
+    /** Whether it computes without a processor. */
+    public boolean isDetached() {
+      return this == DETACHED || this == UNSTOPPABLE || this == NATIVE;
+    }
+  }
+
+  /** Anyone may read it. */
+  public volatile State state = State.SHORT;
+
+  /** Whether the run is its goroutine's first. Written by its worker, before the run begins. */
+  public boolean isFirst;
+
+  /** Its position in the table. */
+  int index;
+
+  // For RunOrder.
+  long arrivedAt;
+  long chargedAt;
+  long used;
+  long turnLeft;
+  long priorityLeft;
+  @Nullable LongRun earlier;
+  @Nullable LongRun later;
+
+  // For HeapBound: what it has allocated, and how much of that it may still hold.
+  long allocated;
+  long heldFromProbation;
+  long heldFromYouth;
+
+  /** Notes that the run has allocated {@code bytes} in all. */
+  public final void countAllocated(long bytes) {
+    if (state == State.SHORT) {
+      heldFromProbation = bytes;
+      heldFromYouth = bytes;
+    } else if (isYoung()) {
+      heldFromYouth += bytes - allocated;
+    }
+    allocated = bytes;
+  }
+
+  /** Whether it has run for less than {@link Tuning#YOUTH}. */
+  public final boolean isYoung() {
+    return used < Tuning.YOUTH;
+  }
+}

@@ -1,0 +1,175 @@
+package dev.heddle.internal.sched.policy;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The order in which stopped runs resume. Short runs go before all of them.
+ *
+ * <ol>
+ *   <li>Runs with <i>priority</i>, which lasts a slice: the holders of awaited locks, and the head
+ *       of a lower class that is owed its share.
+ *   <li><i>Young</i> runs, in order of arrival, so that a burst finishes request by request.
+ *   <li><i>Old</i> runs, by turns of a slice. One that is stopped early keeps its place.
+ * </ol>
+ *
+ * <p>A run that outlives its youth suggests a crowd of hogs, behind which a request would wait a
+ * youth for each. So for as long again the newest young run goes first.
+ *
+ * <p>While runs must <i>finish in order</i> to fit the heap, old ones go before young ones, turns
+ * are long, and the share is smaller.
+ */
+final class RunOrder {
+  private final long slice;
+  private final Line prior = new Line();
+  private final Line young = new Line();
+  private final Line old = new Line();
+  private long newestFirstUntil = -Tuning.YOUTH;
+
+  boolean finishInOrder;
+
+  /** A list of stopped runs, which allocates nothing. */
+  private static final class Line {
+    @Nullable LongRun first;
+    @Nullable LongRun last;
+
+    /** When a run of this class last ran, or the first began to wait. */
+    long servedAt;
+
+    void insertAfter(@Nullable LongRun earlier, LongRun run, long now) {
+      servedAt = first == null ? now : servedAt;
+      LongRun later = earlier == null ? first : earlier.later;
+      link(earlier, run);
+      link(run, later);
+    }
+
+    void link(@Nullable LongRun earlier, @Nullable LongRun later) {
+      if (earlier == null) {
+        first = later;
+      } else {
+        earlier.later = later;
+      }
+      if (later == null) {
+        last = earlier;
+      } else {
+        later.earlier = earlier;
+      }
+    }
+  }
+
+  RunOrder(long slice) {
+    this.slice = slice;
+  }
+
+  /** The run has turned out long. */
+  void arrive(LongRun run, long now) {
+    run.arrivedAt = now;
+    run.chargedAt = now;
+    run.used = 0;
+    run.turnLeft = slice;
+    run.priorityLeft = 0;
+  }
+
+  /** Counts the time up to {@code now} against a run that has been computing. */
+  void charge(LongRun run, long now) {
+    long elapsed = Math.max(now - run.chargedAt, 0);
+    boolean wasYoung = run.isYoung();
+    lineOf(run).servedAt = now;
+    run.chargedAt += elapsed;
+    run.used += elapsed;
+    run.turnLeft -= elapsed;
+    run.priorityLeft = Math.max(run.priorityLeft - elapsed, 0);
+    if (wasYoung && !run.isYoung()) {
+      run.turnLeft = finishInOrder ? Tuning.IN_ORDER_TURN : 0;
+      newestFirstUntil =
+          now >= newestFirstUntil + Tuning.YOUTH ? now + Tuning.YOUTH : newestFirstUntil;
+    }
+  }
+
+  /** A run that waits in a loop for another goes behind all that it may be waiting for. */
+  void demote(LongRun run) {
+    run.used = Math.max(run.used, Tuning.YOUTH);
+    run.turnLeft = 0;
+  }
+
+  /** Gives a run a slice of priority, unless it has some left. */
+  void promote(LongRun run, long now) {
+    boolean moves = run.priorityLeft == 0 && run.state.isStopped();
+    if (moves) {
+      remove(run);
+    }
+    run.priorityLeft = run.priorityLeft == 0 ? slice : run.priorityLeft;
+    if (moves) {
+      prior.insertAfter(prior.last, run, now);
+    }
+  }
+
+  void add(LongRun run, long now) {
+    Line line = lineOf(run);
+    LongRun earlier = line == old && run.turnLeft > 0 ? null : line.last;
+    if (line == young && line.first != null && run.arrivedAt < line.first.arrivedAt) {
+      earlier = null;
+    }
+    while (line == young && earlier != null && earlier.arrivedAt > run.arrivedAt) {
+      earlier = earlier.earlier;
+    }
+    line.insertAfter(earlier, run, now);
+  }
+
+  void remove(LongRun run) {
+    lineOf(run).link(run.earlier, run.later);
+    run.earlier = null;
+    run.later = null;
+  }
+
+  /** The run computes from {@code now} on. */
+  void resume(LongRun run, long now) {
+    run.chargedAt = now;
+    if (run.turnLeft <= 0) {
+      run.turnLeft = finishInOrder ? Tuning.IN_ORDER_TURN : slice;
+    } else if (!finishInOrder) {
+      run.turnLeft = Math.min(run.turnLeft, slice);
+    }
+  }
+
+  /** The stopped run that is to resume first. */
+  @Nullable LongRun first(long now, int procs) {
+    long period = Tuning.SHARE_PERIOD * slice * (finishInOrder ? Tuning.SHARE_PERIOD : 1) / procs;
+    payShare(young, now, period);
+    payShare(old, now, period);
+    if (prior.first != null) {
+      return prior.first;
+    } else if (young.first == null || (finishInOrder && old.first != null)) {
+      return old.first;
+    }
+    return now < newestFirstUntil ? young.last : young.first;
+  }
+
+  private void payShare(Line line, long now, long period) {
+    LongRun starved = line.first;
+    if (starved != null && now - line.servedAt >= period) {
+      line.servedAt = now;
+      promote(starved, now);
+    }
+  }
+
+  /** Whether a computing run, which has just been charged, must stop for {@code stopped}. */
+  boolean mustGiveWay(LongRun run, LongRun stopped) {
+    int lead = rank(run) - rank(stopped);
+    boolean turnIsOver = run.turnLeft <= 0 || (!finishInOrder && run.turnLeft > slice);
+    return lead > 0 || (lead == 0 && lineOf(run) == old && turnIsOver);
+  }
+
+  /** Whether, of two computing runs, {@code run} is the one to stop. */
+  boolean isBehind(LongRun run, LongRun other) {
+    int lead = rank(run) - rank(other);
+    return lead > 0 || (lead == 0 && run.arrivedAt > other.arrivedAt);
+  }
+
+  private int rank(LongRun run) {
+    return run.priorityLeft > 0 ? 0 : run.isYoung() != finishInOrder ? 1 : 2;
+  }
+
+  private Line lineOf(LongRun run) {
+    return run.priorityLeft > 0 ? prior : run.isYoung() ? young : old;
+  }
+}

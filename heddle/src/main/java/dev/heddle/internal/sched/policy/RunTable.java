@@ -1,0 +1,208 @@
+package dev.heddle.internal.sched.policy;
+
+import dev.heddle.internal.sched.policy.LongRun.State;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One scheduler's long and blocked runs, and every decision about them. It is not thread-safe.
+ *
+ * <p>Invariant: a run is in the table unless it is short, and in the {@link RunOrder} while it is
+ * stopped. A run is resumed only while fewer than the processors compute, not counting those that
+ * could not be stopped.
+ */
+@SuppressWarnings("EnumOrdinal") // It indexes an array that is sized by the enum.
+public final class RunTable {
+  public final Admission.Conditions conditions = new Admission.Conditions();
+  public final Admission admission = new Admission();
+
+  private final long slice;
+  private final RunOrder order;
+  private final HeapBound heap;
+  private final Trend firstRuns = new Trend();
+  private final Trend laterRuns = new Trend();
+  private final int[] counts = new int[State.values().length];
+  private LongRun[] runs = new LongRun[16];
+  private int size;
+
+  /** A moving average of the processors that do short work. */
+  private double shortLoad;
+
+  /** Makes an empty table for a heap of {@code heapBytes}. */
+  public RunTable(long slice, long heapBytes) {
+    this.slice = slice;
+    this.order = new RunOrder(slice);
+    this.heap = new HeapBound(heapBytes);
+  }
+
+  /** The number of runs. */
+  public int size() {
+    return size;
+  }
+
+  /** A run, whose position changes when another leaves. */
+  public LongRun get(int index) {
+    return runs[index];
+  }
+
+  /** The number of runs in a state other than short. */
+  public int count(State state) {
+    return counts[state.ordinal()];
+  }
+
+  /** Changes a run's state. Only entering the table can fail, for want of memory. */
+  @SuppressWarnings("NullAway") // Slots from the size onward hold null.
+  public void move(LongRun run, State to, long now) {
+    State from = run.state;
+    if (from == State.SHORT) {
+      runs = size < runs.length ? runs : Arrays.copyOf(runs, 2 * size);
+      run.index = size;
+      runs[size++] = run;
+      order.arrive(run, now);
+    } else if (from.isStopped()) {
+      order.remove(run);
+    } else if (computes(from)) {
+      order.charge(run, now);
+    }
+    counts[from.ordinal()]--;
+    counts[to.ordinal()]++;
+    run.state = to;
+    if (to.isStopped()) {
+      order.add(run, now);
+    } else if (computes(to) && !computes(from)) {
+      order.resume(run, now);
+    } else if (to == State.SHORT) {
+      runs[run.index] = runs[--size];
+      runs[run.index].index = run.index;
+      runs[size] = null;
+      if (computes(from)) {
+        (run.isFirst ? firstRuns : laterRuns).countLongEnd();
+        admission.relieve(now, held(), delayingCollections(), from.isDetached());
+      }
+    }
+  }
+
+  private static boolean computes(State state) {
+    return state == State.RUNNING || state.isDetached();
+  }
+
+  private int held() {
+    return size - count(State.ANNOUNCED);
+  }
+
+  private int delayingCollections() {
+    return count(State.DETACHED) + count(State.UNSTOPPABLE);
+  }
+
+  private int computing() {
+    return count(State.RUNNING) + count(State.DETACHED);
+  }
+
+  /** The system shares the cores equally, so runs without a processor leave short work its part. */
+  private int detachedLimit() {
+    int procs = conditions.procs;
+    return Math.max(procs - (int) (shortLoad + 0.25), Math.max(procs / 4, 1));
+  }
+
+  /** The run to resume now, if it is in {@code state}. */
+  public @Nullable LongRun toResume(State state, long now) {
+    LongRun first = order.first(now, conditions.procs);
+    int limit = state == State.PAUSED ? detachedLimit() : conditions.procs;
+    return first != null && first.state == state && computing() < limit ? first : null;
+  }
+
+  /** The run without a processor that is to be paused now, if any. */
+  public @Nullable LongRun toPause(long now) {
+    LongRun last = null;
+    for (int index = 0; index < size; index++) {
+      LongRun run = runs[index];
+      if (run.state == State.DETACHED) {
+        if (mustGiveWay(run, now, false)) {
+          return run;
+        }
+        last = last == null || order.isBehind(run, last) ? run : last;
+      }
+    }
+    return computing() > detachedLimit() ? last : null;
+  }
+
+  /** Whether another run could not begin to compute without one of these stopping. */
+  public boolean isSaturated() {
+    return computing() >= detachedLimit();
+  }
+
+  /**
+   * Whether a computing run must stop for a stopped one, which could not resume otherwise.
+   *
+   * @param spins whether it is known to be waiting in a loop
+   */
+  public boolean mustGiveWay(LongRun run, long now, boolean spins) {
+    order.charge(run, now);
+    LongRun first = order.first(now, conditions.procs);
+    if (first != null && spins) {
+      order.demote(run);
+    }
+    return first != null
+        && (order.mustGiveWay(run, first) || (spins && run.priorityLeft == 0))
+        && (first.state == State.PARKED && run.state == State.RUNNING
+            || toResume(first.state, now) == null);
+  }
+
+  /** Puts the holder of an awaited lock first. */
+  public void promote(LongRun run, long now) {
+    order.promote(run, now);
+  }
+
+  /** Whether a computation may be stopped so that a short run can begin. */
+  public boolean mayPreempt() {
+    return !heap.isFull;
+  }
+
+  /** Whether a young run gives way to a burst's next goroutine, or leaves that to wait its turn. */
+  public boolean siftsBursts() {
+    return !firstRuns.isMostlyLong;
+  }
+
+  /** How long a run computes before it counts as long. */
+  public long probation() {
+    return Math.max(Tuning.TICK, slice / Tuning.PROBATIONS_A_SLICE) * 9 / 10;
+  }
+
+  /** How long it computes before it gives way to a woken goroutine. */
+  public long patience() {
+    return laterRuns.isMostlyLong ? slice : probation();
+  }
+
+  /** Whether work is held back for memory that a collection might show to be free. */
+  public boolean suspectsGarbage() {
+    return heap.suspectsGarbage;
+  }
+
+  /** Notes the bytes of the heap in use, and whether it is known to have just been collected. */
+  public void observeHeap(long inUse, boolean collected) {
+    heap.observe(inUse, collected, runs, size);
+  }
+
+  /** Notes the runs ever begun, and the processors that now do short work. */
+  public void observeLoad(long firstRunCount, long laterRunCount, int shortProcessors) {
+    firstRuns.update(firstRunCount);
+    laterRuns.update(laterRunCount);
+    shortLoad += (shortProcessors - shortLoad) / 8;
+  }
+
+  /** Brings the {@link #admission} up to date. */
+  public void judge(long now) {
+    heap.judge(runs, size, conditions.procs);
+    order.finishInOrder = heap.isFilling;
+    admission.judge(now, conditions, held(), count(State.ANNOUNCED), delayingCollections(), heap);
+    int young = 0;
+    for (int index = 0; index < size && !siftsBursts(); index++) {
+      LongRun run = runs[index];
+      if (computes(run.state)) {
+        order.charge(run, now);
+      }
+      young += run.isYoung() && (computes(run.state) || run.state.isStopped()) ? 1 : 0;
+    }
+    admission.admitsBurst &= young < conditions.procs;
+  }
+}

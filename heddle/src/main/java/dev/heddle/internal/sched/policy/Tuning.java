@@ -1,0 +1,227 @@
+package dev.heddle.internal.sched.policy;
+
+/** Every tuning constant of the scheduler, each with its reason. Times are in nanoseconds. */
+public final class Tuning {
+  private static final long MICROSECOND = 1_000;
+  private static final long MILLISECOND = 1_000_000;
+  private static final long SECOND = 1_000_000_000;
+
+  // The order of long runs.
+
+  /** A tenth of a slice is longer than most requests take, and short enough to wait for. */
+  public static final int PROBATIONS_A_SLICE = 10;
+
+  /** Up to this much running, a run is likelier to be a request that will end than a hog. */
+  public static final long YOUTH = 100 * MILLISECOND;
+
+  /** A class of long runs that is outranked still gets one slice in this many. */
+  public static final int SHARE_PERIOD = 8;
+
+  /** While the heap is filling, a turn is long enough for most runs to end and free theirs. */
+  public static final long IN_ORDER_TURN = 10 * SECOND;
+
+  /** Three units of short work earn one of long work, which leaves a fifth after overheads. */
+  public static final int SHORT_TO_LONG = 3;
+
+  /** The shortest turn that long runs get under a flood: fifty times what the switch costs. */
+  public static final long OWED_TURN = MILLISECOND;
+
+  /** So many yields in a row come from goroutines that wait, perhaps for a preempted one. */
+  public static final int YIELD_STREAK = 16;
+
+  /** Enough runs to say what most are like, and few enough to follow a change at once. */
+  public static final int TREND_RUNS = 6;
+
+  // Admission.
+
+  /** The JDK's own ceiling on carriers, which programs and their containers are sized for. */
+  public static final int FREE_THREADS = 256;
+
+  /** The threads kept for goroutines that have started, and again for other starters' new ones. */
+  public static final int RESERVED_THREADS = 16;
+
+  /** Past a bound, one more run is begun this often: no freeze, and no flood of threads. */
+  public static final long GROWTH_PERIOD = 50 * MILLISECOND;
+
+  /** While long runs end this often, what is held back gets its turn with no growth. */
+  public static final long STANDSTILL = SECOND;
+
+  /** A sleeper that holds a lock gets this long to claim the very last thread under the cap. */
+  public static final long LAST_THREAD_PATIENCE = 5 * SECOND;
+
+  /** Where nothing can pause a thread, this many may compute for each processor before pacing. */
+  public static final int UNPAUSED_A_PROCESSOR = 8;
+
+  /** Workers take one part in this many of the system's spare threads; the program has the rest. */
+  public static final int SPARE_THREADS_DIVISOR = 4;
+
+  /** The part of the heap's room that a burst may fill. A large array can take twice its size. */
+  public static final double BURST_ROOM = 0.3;
+
+  /** The part that stopped runs may have taken during probation, before none more is stopped. */
+  public static final double STOPPED_ROOM = 0.4;
+
+  /** Work is held back this long for what may be garbage, before a collection settles it. */
+  public static final long GARBAGE_PATIENCE = 500 * MILLISECOND;
+
+  /** So many goroutines queued behind a long run are a crowd, and new ones among them wait. */
+  public static final int CROWD = 4;
+
+  /** A crowd is over once no run has turned out long for this time. */
+  public static final long CROWD_MEMORY = 50 * MILLISECOND;
+
+  /** A thread with more new goroutines waiting than this has started a burst. */
+  public static final int BURST = 8;
+
+  /** Beside a flood of woken goroutines, a new one that was set aside gets one run in this many. */
+  public static final int NEW_PERIOD = 32;
+
+  // Checks and pauses.
+
+  /** How often an armed check reads the clock, which then costs a fraction of a percent. */
+  public static final long LOOK_PERIOD = 20 * MICROSECOND;
+
+  /** The checks before a run's first look: few, since a turn of its loop may be slow. */
+  public static final int FIRST_COUNTDOWN = 16;
+
+  /** A longer gap between looks may be the kernel's or the collector's, and counts as this. */
+  public static final long LONGEST_LOOK_GAP = 250 * MICROSECOND;
+
+  /** How often a long run asks the poller, where a system call costs half a percent. */
+  public static final long LONG_POLL_PERIOD = 100 * MICROSECOND;
+
+  /** How often a long run takes the lock to compare its rank, and looks at others' queues. */
+  public static final long REVIEW_PERIOD = 500 * MICROSECOND;
+
+  /** How often the preemptor looks at runs without a processor: a few times in each slice. */
+  public static final long PREEMPTOR_TICK = 2 * MILLISECOND;
+
+  /** Code that has just been armed runs interpreted for a moment, and is slow to reach a check. */
+  public static final long ARMING_PERIOD = 4 * MILLISECOND;
+
+  /** Each armed site costs a recompilation, and the loop that matters is near the top. */
+  public static final int SITES_A_STEP = 3;
+
+  /** A run that resists arming or pausing is tried at doubling intervals, up to this. */
+  public static final long LONGEST_RETRY = 250 * MILLISECOND;
+
+  /** Checks stay armed through the lulls of a load, and cost nothing once it has gone. */
+  public static final long DISARM_AFTER = 60 * SECOND;
+
+  /** How often the holders of awaited locks are sought, which reads every platform thread. */
+  public static final long LOCK_SCAN_PERIOD = 4 * MILLISECOND;
+
+  /** The stacks that one such scan may read, at tens of microseconds each. */
+  public static final int STACKS_A_SCAN = 8;
+
+  // Sysmon.
+
+  /** A tick costs tens of microseconds, so this takes a few percent of one core. */
+  public static final long TICK = MILLISECOND;
+
+  /** Blocked goroutines come in crowds, so after a hand-off the next look comes quickly. */
+  public static final long URGENT_TICK = 40 * MICROSECOND;
+
+  /** Bounds how long a goroutine is stranded in a reserved runnext beside an idle processor. */
+  public static final long RESERVATION_TICK = 250 * MICROSECOND;
+
+  /** Once nothing has needed sysmon for this long, its ticks thin out. */
+  public static final long CALM_AFTER = SECOND;
+
+  /** By how much they thin out: the first hand-off after a calm is that much later. */
+  public static final int CALM_SLOWDOWN = 4;
+
+  /** How often an otherwise idle sysmon looks whether blocked threads have begun to compute. */
+  public static final long BLOCKED_TICK = 50 * MILLISECOND;
+
+  /** Oversleeping by this much means that the JVM was paused or throttled. */
+  public static final long JVM_PAUSE = 4 * MILLISECOND;
+
+  /** How long a due timer is left to the worker that holds its processor. */
+  public static final long TIMER_GRACE = 100 * MICROSECOND;
+
+  /** How often the machine's limits are read again, and a refused thread is tried again. */
+  public static final long LIMITS_PERIOD = SECOND;
+
+  /** Reading a thread's state takes tens of microseconds, so a long run's is read this seldom. */
+  public static final long SAMPLE_PERIOD = 4 * MILLISECOND;
+
+  /** The runs without a processor that are sampled in each such period. */
+  public static final int DETACHED_SAMPLES = 64;
+
+  // Workers.
+
+  /** A busy worker's rounds cost a few hundred nanoseconds, so they come this far apart. */
+  public static final long ROUNDS_PERIOD = 40 * MICROSECOND;
+
+  /** Bounds how late the rounds come when dispatches suddenly slow down. */
+  public static final int MOST_DISPATCHES_BETWEEN_ROUNDS = 127;
+
+  /** How often a busy worker polls, on average. Together they do so at least twice as often. */
+  public static final long BUSY_POLL_PERIOD = 400 * MICROSECOND;
+
+  /**
+   * How many runs a worker's own queue goes before the global one. New work tends to come through
+   * the global queue, and a crowd of it would delay goroutines that are under way, and hold such
+   * things as a database connection.
+   */
+  public static final int GLOBAL_PATIENCE_DISPATCHES = 61;
+
+  /** The same in time, for slow runs. */
+  public static final long GLOBAL_PATIENCE = MILLISECOND;
+
+  /** Early passes of a thief leave runnext and timers to their owner, who is likely to be quick. */
+  public static final int STEAL_PASSES = 4;
+
+  /** How long a victim gets to run its own runnext: several switches. */
+  public static final long NEXT_GRACE = 3 * MICROSECOND;
+
+  /** A spin that is about as long as a wake-up takes pays for itself when work comes. */
+  public static final long LONGEST_SPIN = 40 * MICROSECOND;
+
+  /** A victim that gets through this many runs, and its ring, while watched is left alone. */
+  public static final int KEEP_UP_TURNS = 16;
+
+  /** How long it is watched: a microsecond a run, below which crossing cores costs more. */
+  public static final long KEEP_UP_TIME = 16 * MICROSECOND;
+
+  /** A waker that stops within this time beats the wake-up of another worker. */
+  public static final long QUICK_WAKER = 4 * MICROSECOND;
+
+  /** So many quick wakers in a row are a pattern, and reserve runnext. */
+  public static final int QUICK_STREAK = 6;
+
+  /** How often a waker is timed. Prime, so that the samples visit every member of a cycle. */
+  public static final int WAKER_SAMPLE_PERIOD = 31;
+
+  /** The most timers that one heap fires at a time, so that a crowd of them cannot hog a thread. */
+  public static final int TIMER_BATCH = 1024;
+
+  /** A spare worker outlives the gaps of a periodic load, and no more. */
+  public static final long KEEP_ALIVE = 5 * SECOND;
+
+  /** A closed scheduler lets its threads go about as soon as anyone could notice. */
+  public static final long CLOSED_KEEP_ALIVE = 50 * MILLISECOND;
+
+  // The goroutine pool and the diagnostics.
+
+  /** How long a pool's goroutine runs tasks before it yields: a thousand times that cost. */
+  public static final long POOL_TURN = 200 * MICROSECOND;
+
+  /** A pool's goroutines that stay free through a whole period are not needed, and end. */
+  public static final long POOL_SWEEP_PERIOD = 2 * SECOND;
+
+  /** Samples of scheduling delay come about this far apart, which keeps their cost under 1%. */
+  public static final long DELAY_SAMPLE_SPACING = 100 * MICROSECOND;
+
+  /** The most submissions that one such sample stands for, so that a lull is soon sampled again. */
+  public static final int LONGEST_DELAY_SAMPLE_PERIOD = 512;
+
+  /** Each kind of offence is sampled at most this often on average, since that reads a stack. */
+  public static final long OFFENCE_PERIOD = 50 * MILLISECOND;
+
+  /** So many may come at once, so that a short incident is still seen. */
+  public static final int OFFENCE_BURST = 16;
+
+  private Tuning() {}
+}
