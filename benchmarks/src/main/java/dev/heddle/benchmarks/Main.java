@@ -8,6 +8,7 @@ import dev.heddle.benchmarks.diagnostics.DiagnosticsSuite;
 import dev.heddle.benchmarks.net.ServersSuite;
 import dev.heddle.benchmarks.net.TcpSuite;
 import dev.heddle.benchmarks.net.UnchangedServersSuite;
+import dev.heddle.benchmarks.preemption.PreemptionSuite;
 import dev.heddle.benchmarks.scheduler.SchedulerSuite;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -23,6 +24,7 @@ public final class Main {
     suites.put("tcp", new TcpSuite());
     suites.put("servers", new ServersSuite());
     suites.put("lateness", new LatenessSuite());
+    suites.put("preemption", new PreemptionSuite());
     suites.put("agent", new AgentSuite());
     suites.put("unchanged", new UnchangedServersSuite());
     suites.put("service", new ServiceSuite());
