@@ -1,0 +1,119 @@
+package dev.heddle.agent.harm;
+
+import dev.heddle.testing.Work;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** A preempted thread does not wait for its turn while another waits for its lock. */
+class LockHolderIT {
+  private static final int CROWD = 200;
+
+  enum Guard {
+    REENTRANT_LOCK {
+      @Override
+      void around(Runnable section) {
+        LOCK.lock();
+        try {
+          section.run();
+        } finally {
+          LOCK.unlock();
+        }
+      }
+    },
+    MONITOR {
+      @Override
+      void around(Runnable section) {
+        synchronized (MONITORED) {
+          section.run();
+        }
+      }
+    };
+
+    private static final ReentrantLock LOCK = new ReentrantLock();
+    private static final Object MONITORED = new Object();
+
+    abstract void around(Runnable section);
+  }
+
+  static final class HolderInACrowd {
+    public static void main(String[] arguments) throws Exception {
+      Guard guard = Guard.valueOf(arguments[0]);
+      Thread.Builder builder =
+          arguments[1].equals("virtual") ? Thread.ofVirtual() : Thread.ofPlatform().daemon();
+      var held = new CountDownLatch(1);
+      Thread.startVirtualThread(
+          () -> {
+            // Having computed for long, the holder has no claim on a processor but its lock.
+            Work.compute(Duration.ofMillis(150));
+            guard.around(
+                () -> {
+                  held.countDown();
+                  Work.compute(Duration.ofMillis(100));
+                });
+          });
+      held.await();
+      Crowd.start(CROWD, _ -> Work.forever());
+      long start = System.nanoTime();
+      builder.start(() -> guard.around(() -> {})).join(Duration.ofSeconds(4));
+      Figures.print("wait", Duration.ofNanos(System.nanoTime() - start).toMillis());
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "REENTRANT_LOCK, platform", "REENTRANT_LOCK, virtual",
+    "MONITOR, platform", "MONITOR, virtual"
+  })
+  void aHolderInACrowdFinishesForItsWaiter(Guard guard, String waiter) throws Exception {
+    Figures.of(Figures.twoProcessors(), HolderInACrowd.class, guard, waiter)
+        .assertFigure("wait")
+        .isLessThan(3_000);
+  }
+
+  static final class Convoy {
+    public static void main(String[] arguments) throws Exception {
+      var lock = new ReentrantLock(true);
+      var begun = new CountDownLatch(CROWD + 1);
+      Crowd.start(
+          CROWD + 1,
+          index -> {
+            begun.countDown();
+            while (index == 0) {
+              hold(lock, Duration.ofNanos(100_000));
+            }
+            Work.forever();
+          });
+      if (!begun.await(15, TimeUnit.SECONDS)) {
+        throw new AssertionError("the crowd has not begun");
+      }
+      Heartbeat prompt =
+          Heartbeat.start(
+              Thread.ofVirtual(),
+              () -> {
+                Thread.sleep(5);
+                hold(lock, Duration.ZERO);
+              });
+      Thread.sleep(2_000);
+      Figures.print("longest gap", prompt.longestGapMillis());
+    }
+
+    private static void hold(ReentrantLock lock, Duration length) {
+      lock.lock();
+      try {
+        Work.compute(length);
+      } finally {
+        lock.unlock();
+      }
+    }
+  }
+
+  @Test
+  void aLockThatIsHeldBrieflyAndOftenFormsNoConvoy() throws Exception {
+    Figures.of(Figures.twoProcessors(), Convoy.class).assertFigure("longest gap").isLessThan(600);
+  }
+}

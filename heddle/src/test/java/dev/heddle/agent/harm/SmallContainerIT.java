@@ -1,0 +1,54 @@
+package dev.heddle.agent.harm;
+
+import dev.heddle.testing.Jvm;
+import dev.heddle.testing.Work;
+import java.time.Duration;
+import org.junit.jupiter.api.Test;
+
+/**
+ * Under the Serial collector a counted loop has no safepoint, so a collection waits for every such
+ * loop that is running. On one CPU a stock JDK runs one at a time.
+ */
+class SmallContainerIT {
+  static final class Program {
+    private static final int ROUNDS = 80_000_000;
+
+    @SuppressWarnings("NonFinalStaticField") // Keeps the compiler from dropping the allocation.
+    static volatile byte[] garbage;
+
+    public static void main(String[] arguments) throws Exception {
+      for (int warmUp = 0; warmUp < 5_000; warmUp++) {
+        Work.sink = Work.mix(10_000);
+      }
+      long start = System.nanoTime();
+      Work.sink = Work.mix(ROUNDS);
+      Figures.print("one loop", Duration.ofNanos(System.nanoTime() - start).toMillis());
+      Heartbeat allocator =
+          Heartbeat.start(
+              Thread.ofPlatform().daemon(),
+              () -> {
+                garbage = new byte[200_000];
+                Thread.sleep(1);
+              });
+      Crowd.start(
+          16,
+          _ -> {
+            while (true) {
+              Work.sink = Work.mix(ROUNDS);
+            }
+          });
+      Thread.sleep(2_000);
+      Figures.print("longest stall", allocator.longestGapMillis());
+    }
+  }
+
+  @Test
+  void platformThreadsStallForFewLoopsAtATime() throws Exception {
+    Jvm jvm =
+        Figures.withDefaults()
+            .with("-XX:ActiveProcessorCount=1", "-XX:+UseSerialGC", "-Xmx64m")
+            .through("taskset", "-c", "0");
+    Figures figures = Figures.of(jvm, Program.class);
+    figures.assertFigure("longest stall").isLessThan(3 * figures.get("one loop") + 300);
+  }
+}

@@ -1,0 +1,120 @@
+package dev.heddle.agent.harm;
+
+import dev.heddle.testing.Jvm;
+import dev.heddle.testing.Work;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+
+/** A stock JDK begins only as many computations as it has processors, and heaps are sized so. */
+class SmallHeapIT {
+  private static final Jvm SMALL_HEAP = Figures.twoProcessors().with("-Xmx64m");
+
+  /** Requests that each hold half a megabyte while they compute. */
+  static final class Requests {
+    final AtomicInteger served = new AtomicInteger();
+    final AtomicInteger outOfMemory = new AtomicInteger();
+
+    void serve() {
+      try {
+        var scratch = new byte[500_000];
+        Work.compute(Duration.ofMillis(5));
+        Work.sink = Arrays.hashCode(scratch);
+        served.incrementAndGet();
+      } catch (OutOfMemoryError full) {
+        outOfMemory.incrementAndGet();
+      }
+    }
+  }
+
+  static final class Burst {
+    static final int SIZE = 300;
+
+    public static void main(String[] arguments) throws Exception {
+      boolean parkedFirst = Boolean.parseBoolean(arguments[0]);
+      var requests = new Requests();
+      for (int warmUp = 0; warmUp < 10; warmUp++) {
+        new Requests().serve();
+      }
+      var arrived = new CountDownLatch(parkedFirst ? SIZE : 0);
+      var gate = new CountDownLatch(parkedFirst ? 1 : 0);
+      Crowd crowd =
+          Crowd.start(
+              SIZE,
+              _ -> {
+                arrived.countDown();
+                gate.await();
+                requests.serve();
+              });
+      arrived.await();
+      gate.countDown();
+      crowd.join();
+      Figures.print("served", requests.served.get());
+    }
+  }
+
+  @Test
+  void aBurstOfNewThreadsFits() throws Exception {
+    Figures.of(SMALL_HEAP, Burst.class, false).assertFigure("served").isEqualTo(Burst.SIZE);
+  }
+
+  @Test
+  void aBurstOfParkedThreadsReleasedAtOnceFits() throws Exception {
+    Figures.of(SMALL_HEAP, Burst.class, true).assertFigure("served").isEqualTo(Burst.SIZE);
+  }
+
+  static final class Newcomer {
+    static final int BURST = 2_000;
+
+    public static void main(String[] arguments) throws Exception {
+      var requests = new Requests();
+      Crowd.start(BURST, _ -> requests.serve());
+      while (requests.served.get() + requests.outOfMemory.get() < 100) {
+        Thread.sleep(10);
+      }
+      var overtaken = new FutureTask<>(() -> BURST - requests.served.get());
+      Thread.ofPlatform().start(() -> Thread.startVirtualThread(overtaken));
+      Figures.print("overtaken", overtaken.get());
+      Figures.print("out of memory", requests.outOfMemory.get());
+    }
+  }
+
+  @Test
+  void whatAnotherThreadStartsGoesAheadOfABurstThatIsHeldBack() throws Exception {
+    Figures figures = Figures.of(SMALL_HEAP, Newcomer.class);
+    figures.assertFigure("out of memory").isZero();
+    figures.assertFigure("overtaken").isGreaterThan(Newcomer.BURST * 3 / 4);
+  }
+
+  static final class Litter {
+    @SuppressWarnings("NonFinalStaticField") // Keeps the compiler from dropping the allocation.
+    static volatile byte[] garbage;
+
+    public static void main(String[] arguments) throws Exception {
+      Crowd.start(
+          8,
+          _ -> {
+            while (true) {
+              garbage = new byte[50_000];
+              Work.sink = Work.mix(10_000);
+            }
+          });
+      long longest = 0;
+      for (int probe = 0; probe < 20; probe++) {
+        Thread.sleep(40);
+        long start = System.nanoTime();
+        Crowd.start(1, _ -> {}).join();
+        longest = Math.max(longest, System.nanoTime() - start);
+      }
+      Figures.print("longest wait", Duration.ofNanos(longest).toMillis());
+    }
+  }
+
+  @Test
+  void garbageAloneDoesNotHoldNewThreadsBackForLong() throws Exception {
+    Figures.of(SMALL_HEAP, Litter.class).assertFigure("longest wait").isLessThan(1_500);
+  }
+}
