@@ -57,6 +57,13 @@ final class Torture {
     strands.put("native", SchedulerStrands::nativeCalls);
     strands.put("spinners", SchedulerStrands::spinners);
     strands.put("resize", random -> SchedulerStrands.resize(random, procs));
+    var preemption = new PreemptionStrands();
+    strands.put("affinity", preemption::nativeState);
+    strands.put("bursts", PreemptionStrands::memoryBursts);
+    strands.put("inspections", preemption::inspections);
+    strands.put("interrupts", preemption::interrupts);
+    strands.put("dumps", preemption::dumps);
+    strands.put("recordings", preemption::recordings);
     strands.put("transfers", ChannelStrands::transfers);
     strands.put("timers", ChannelStrands::timers);
     strands.put("tcp", new NetworkStrand(false));
