@@ -3,6 +3,7 @@ package dev.heddle.compatibility.differential;
 import dev.heddle.testing.Work;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.SplittableRandom;
 import org.lmdbjava.Dbi;
 import org.lmdbjava.DbiFlags;
@@ -31,11 +32,14 @@ final class Lmdb implements Library {
     ByteBuffer key = ByteBuffer.allocateDirect(Long.BYTES);
     ByteBuffer value = ByteBuffer.allocateDirect(Long.BYTES);
     long sum = 0;
+    // Others compete for the processors while this thread has its turn, and the other way round.
+    Work.compute(Duration.ofMillis(random.nextInt(20)));
     try (Txn<ByteBuffer> transaction = environment.txnWrite()) {
       long total = read(transaction, key.putLong(0, TOTAL_KEY));
       for (int entry = 0; entry < 50; entry++) {
+        Work.compute(Duration.ofNanos(200_000));
         key.putLong(0, random.nextLong());
-        database.put(transaction, key, value.putLong(0, Work.mix(random.nextInt(150_000))));
+        database.put(transaction, key, value.putLong(0, random.nextLong()));
         sum += read(transaction, key);
       }
       database.put(transaction, key.putLong(0, TOTAL_KEY), value.putLong(0, total + sum));
