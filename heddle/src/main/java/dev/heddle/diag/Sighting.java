@@ -1,5 +1,6 @@
 package dev.heddle.diag;
 
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.Schedulers;
 import dev.heddle.internal.sched.observe.Carrier;
@@ -55,8 +56,7 @@ record Sighting(
     if (carrier == null || (carrier instanceof Carrier worker && worker.isPreempted())) {
       return Activity.RUNNABLE;
     }
-    ThreadInfo info = ManagementFactory.getThreadMXBean().getThreadInfo(carrier.threadId());
-    return info != null && info.isInNative() ? Activity.NATIVE_CALL : Activity.RUNNING;
+    return ThreadUsage.isInNative(carrier) ? Activity.NATIVE_CALL : Activity.RUNNING;
   }
 
   private static Sighting waiting(

@@ -15,6 +15,8 @@ public final class Tasks {
   private static final VarHandle BLOCKER = Internals.field(Thread.class, "parkBlocker");
   private static final int STARTED = (int) Internals.constant(VIRTUAL, "STARTED");
   private static final int YIELDED = (int) Internals.constant(VIRTUAL, "YIELDED");
+  private static final int PINNED = (int) Internals.constant(VIRTUAL, "PINNED");
+  private static final int TIMED_PINNED = (int) Internals.constant(VIRTUAL, "TIMED_PINNED");
   private static final int BLOCKED = (int) Internals.constant(VIRTUAL, "BLOCKED");
 
   static {
@@ -51,6 +53,11 @@ public final class Tasks {
   /** Whether the task's thread is runnable because it yielded. */
   public static boolean hasYielded(Runnable task) {
     return isIn(threadOf(task), YIELDED);
+  }
+
+  /** Whether the task's thread has parked, and could not leave its carrier. */
+  public static boolean isParkedPinned(@Nullable Runnable task) {
+    return isIn(threadOf(task), PINNED) || isIn(threadOf(task), TIMED_PINNED);
   }
 
   /** The task's thread, if it waits for a monitor or on a synchronizer. */

@@ -4,21 +4,39 @@ import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
 
 /**
- * What a platform thread has used, from the native methods behind {@code ThreadMXBean}. The bean
+ * What a platform thread has used and is doing, from the native methods behind {@code ThreadMXBean}. The bean
  * itself takes tens of milliseconds to load.
  */
 public final class ThreadUsage {
-  private static final MethodHandle CPU_TIME = find("getThreadTotalCpuTime0");
-  private static final MethodHandle ALLOCATED = find("getThreadAllocatedMemory0");
+  static {
+    Internals.initialise(ManagementFactory.class.getName()); // It loads the native library.
+  }
+
+  private static final Class<?> NATIVES = Internals.initialise("sun.management.ThreadImpl");
+  private static final MethodHandle CPU_TIME =
+      Internals.function(NATIVES, "getThreadTotalCpuTime0", methodType(long.class, long.class));
+  private static final MethodHandle ALLOCATED =
+      Internals.function(NATIVES, "getThreadAllocatedMemory0", methodType(long.class, long.class));
+  private static final MethodHandle DESCRIBE =
+      Internals.function(
+          NATIVES,
+          "getThreadInfo1",
+          methodType(void.class, long[].class, int.class, ThreadInfo[].class));
 
   private ThreadUsage() {}
 
-  private static MethodHandle find(String name) {
-    Internals.initialise(ManagementFactory.class.getName()); // It loads the native library.
-    Class<?> owner = Internals.initialise("sun.management.ThreadImpl");
-    return Internals.function(owner, name, methodType(long.class, long.class));
+  /** Whether a thread, or the virtual thread on it, is in native code. */
+  public static boolean isInNative(Thread platform) {
+    var infos = new ThreadInfo[1];
+    try {
+      DESCRIBE.invokeExact(new long[] {platform.threadId()}, 0, infos);
+    } catch (Throwable failure) {
+      throw JdkThreads.rethrow(failure);
+    }
+    return infos[0] != null && infos[0].isInNative();
   }
 
   /** The nanoseconds that a live thread has spent on a core. */

@@ -18,9 +18,6 @@ import java.util.concurrent.locks.LockSupport;
  * one call to the next leads through no such method.
  */
 public final class Jvmti {
-  /** After so many calls the JDK has specialised a handle, which loads a class. */
-  public static final int WARM_UP_CALLS = NativeCalls.WARM_UP_CALLS;
-
   private static final int JNI_VERSION = 0x00150000;
   private static final int JVMTI_VERSION = 0x30150000;
   private static final long CAN_SUSPEND = 1L << 20;
@@ -132,7 +129,7 @@ public final class Jvmti {
     call(resumeThread, jvmti, handle);
   }
 
-  /** Whether a suspended thread is certainly not in a native method. */
+  /** Whether a thread is certainly not in a native method. */
   public boolean isInJava(long handle) {
     long address = out.address();
     long error = NativeCalls.call(getFrameLocation, jvmti, handle, 0, address, address + 8);

@@ -39,7 +39,8 @@ final class LoadMonitor implements Runnable {
       sentinel = collected ? new WeakReference<>(new Object()) : sentinel;
     }
     boolean workWaits =
-        core.backlog.size() > 0 || (!core.idle.hasSpareWorker() && core.hasWokenWork(false));
+        core.backlog.size() > 0
+            || (!(core.idle.hasSpareWorker() && core.longRuns.mayDetach) && core.hasWokenWork(true));
     boolean suspectsGarbage;
     LongRuns longRuns = core.longRuns;
     longRuns.lock();

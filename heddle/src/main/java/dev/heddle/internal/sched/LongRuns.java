@@ -37,7 +37,7 @@ public final class LongRuns extends SpinLock {
   // Copies from the table. Written under the lock, read by anyone.
   volatile int stopped;
   volatile int paused;
-  volatile int detached;
+  public volatile int detached;
   volatile int active;
   volatile int announced;
   volatile int held;
@@ -45,6 +45,7 @@ public final class LongRuns extends SpinLock {
   volatile boolean admitsBurst = true;
   volatile boolean admitsOthers = true;
   volatile boolean mayPreempt = true;
+  volatile boolean mayDetach = true;
   volatile boolean siftsBursts = true;
   volatile long patience;
 
@@ -79,7 +80,7 @@ public final class LongRuns extends SpinLock {
     int heldBefore = held;
     int detachedBefore = detached;
     held = table.size() - announced;
-    active = held - table.count(State.BLOCKED);
+    active = held - table.count(State.BLOCKED) - table.count(State.CONTENDING);
     detached = active - stopped - table.count(State.RUNNING);
     if (held != heldBefore || detached != detachedBefore) {
       judge(now);
@@ -96,6 +97,7 @@ public final class LongRuns extends SpinLock {
     workerLimit = table.admission.workerLimit;
     admitsBurst = table.admission.admitsBurst;
     admitsOthers = table.admission.admitsOthers;
+    mayDetach = table.admission.mayDetach;
     mayPreempt = table.mayPreempt();
     siftsBursts = table.siftsBursts();
     patience = table.patience();

@@ -67,6 +67,7 @@ public final class Preload {
     }
     ThreadUsage.allocatedBytes(JdkThreads.carrier());
     ThreadUsage.cpuTime(JdkThreads.carrier());
+    ThreadUsage.isInNative(JdkThreads.carrier());
     JdkThreads.pin();
     try {
       ThreadProbe.ofCurrentThread().isBlocked(0, 0);

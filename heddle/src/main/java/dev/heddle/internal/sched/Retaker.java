@@ -1,5 +1,7 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.jdk.Tasks;
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.sched.observe.Observation;
 import dev.heddle.internal.sched.observe.Offence;
 import dev.heddle.internal.sched.policy.LongRun.State;
@@ -77,22 +79,27 @@ final class Retaker {
     boolean computes = computes(stall) && age >= runs.probation;
     if (stall.blocked) {
       boolean wanted = wokenWaits || core.hasAdmissibleWork() || runs.stopped > 0;
-      return (contended || run.state == State.RUNNING) && wanted && retake(worker, State.BLOCKED)
+      return (contended || run.state == State.RUNNING) && wanted && retake(worker, blockedState(worker))
           ? ACTION | BLOCKED_RETAKEN
           : 0;
     } else if (computes && run.state == State.SHORT) {
       runs.change(run, stall.progress, State.SHORT, State.RUNNING);
     } else if (!computes && age < core.sliceNanos) {
-      return 0; // A thread that only waits for a core gets a slice, and then counts as blocked.
+      return 0; // A thread that only waits for a core gets a slice, and then loses its processor.
     }
     boolean mustGiveWay =
-        (contended && runs.yieldsToShort(run, wokenWaits, age, now))
-            || runs.yieldsToStopped(run, false, now);
-    return mustGiveWay && retake(worker, computes ? State.DETACHED : State.BLOCKED) ? ACTION : 0;
+        runs.mayDetach
+            && ((contended && runs.yieldsToShort(run, wokenWaits, age, now))
+                || runs.yieldsToStopped(run, false, now));
+    return mustGiveWay && retake(worker, computes ? State.DETACHED : State.CONTENDING) ? ACTION : 0;
+  }
+
+  private static State blockedState(Worker worker) {
+    return Tasks.isParkedPinned(worker.current) || ThreadUsage.isInNative(worker) ? State.BLOCKED : State.CONTENDING;
   }
 
   private boolean computes(Stall stall) {
-    return stall.computed >= core.longRuns.probation / 2;
+    return stall.computed >= core.longRuns.probation * 3 / 4;
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only sysmon writes it.
@@ -132,11 +139,11 @@ final class Retaker {
         stall.sample(now);
       }
       State next = state;
-      if (state == State.BLOCKED && computes(stall)) {
+      if ((state == State.BLOCKED || state == State.CONTENDING) && computes(stall)) {
         next = State.DETACHED;
         Preemption.startPreemptor();
-      } else if (state.isDetached() && stall.blocked) {
-        next = State.BLOCKED;
+      } else if ((state.isDetached() || state == State.CONTENDING) && stall.blocked) {
+        next = blockedState(run.worker);
       }
       if (next != state || state == State.RUNNING || state.isDetached()) {
         core.longRuns.change(run, stall.progress, state, next);

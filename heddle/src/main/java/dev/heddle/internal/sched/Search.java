@@ -38,6 +38,7 @@ final class Search extends Padded {
   private long globalAt;
   private long globalAtDispatch;
   private int sysmonTicks;
+  private long installedAtDispatch;
   private long newAtDispatch;
   private long countedDispatches;
   private long yieldAtDispatch;
@@ -110,6 +111,7 @@ final class Search extends Padded {
     untilRounds = Math.min(untilRounds, roundsInterval);
     sysmonTicks = core.sysmonTicks;
     newAtDispatch = worker.counters.dispatches;
+    installedAtDispatch = newAtDispatch;
   }
 
   /** A long run has ended, so the rounds are overdue. */
@@ -164,7 +166,9 @@ final class Search extends Padded {
     untilRounds = roundsInterval - 1;
 
     long ownTurns = worker.counters.dispatches - globalAtDispatch;
-    if (queue.ringSize() == 0) {
+    boolean ringWasEmpty = queue.ringSize() == 0;
+    held.timers.fireDue(now, Tuning.TIMER_BATCH);
+    if (ringWasEmpty) {
       takeGlobal(roundsInterval);
     } else if (ownTurns >= Tuning.GLOBAL_PATIENCE_DISPATCHES
         || now - globalAt >= Tuning.GLOBAL_PATIENCE) {
@@ -172,7 +176,6 @@ final class Search extends Padded {
       int room = queue.capacity() / 2 - queue.ringSize();
       takeGlobal((int) Math.max(Math.min(ownTurns / 2, room), 1));
     }
-    held.timers.fireDue(now, Tuning.TIMER_BATCH);
     if (core.watch.isUnpolledSince(
         now - Tuning.BUSY_POLL_PERIOD / Math.max(core.idle.procs(), 2))) {
       poll();
@@ -205,11 +208,15 @@ final class Search extends Padded {
     }
   }
 
-  /** Takes this worker's share of the global queue, up to {@code limit}. */
+  /**
+   * Takes this worker's share of the global queue, up to {@code limit}. What is left in its ring
+   * behind a long run goes to the back again, so it takes no more than its runs have earned.
+   */
   private void takeGlobal(int limit) {
     globalAt = roundsAt;
     globalAtDispatch = worker.counters.dispatches;
-    core.global.refill(queue, Math.min(core.global.size() / core.idle.procs() + 1, limit));
+    long earned = Math.min(worker.counters.dispatches - installedAtDispatch + 1, limit);
+    core.global.refill(queue, (int) Math.min(core.global.size() / core.idle.procs() + 1, earned));
   }
 
   private void poll() {

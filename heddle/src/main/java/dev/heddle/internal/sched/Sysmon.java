@@ -42,6 +42,7 @@ final class Sysmon implements Runnable {
   private int quietTicks;
   private long actedAt = Clock.now();
   private long followAt;
+  private long prepareAt;
   private boolean sawStopped;
 
   /** Sysmon's thread, whose timers go to its scheduler. */
@@ -104,7 +105,8 @@ final class Sysmon implements Runnable {
     }
     long now = Clock.now();
     core.sysmonTicks++;
-    core.fireTimers(now - Tuning.TIMER_GRACE);
+    // What sysmon wakes would queue behind a crowd, which a worker's own timers go ahead of.
+    core.fireTimers(now - (core.isCrowded ? Tuning.SAMPLE_PERIOD : Tuning.TIMER_GRACE));
     if (now - due > Tuning.JVM_PAUSE && !skippedLast) {
       skippedLast = true;
       retaker.discountPause(now - due);
@@ -135,6 +137,12 @@ final class Sysmon implements Runnable {
       retaker.followRuns(now);
     }
     load.tick(now);
+    if (prepareAt == 0 && core.workers.size() > 0) {
+      prepareAt = now + Tuning.PREPARE_AFTER;
+    } else if (prepareAt != 0 && now >= prepareAt) {
+      prepareAt = Clock.NEVER;
+      Preemption.startPreemptor();
+    }
     // A run that is stopped only while a short one passes is not worth waking a thread for.
     if (runs.hasDetached() || (sawStopped && runs.hasStopped())) {
       Preemption.keepPreemptorAwake();
@@ -150,6 +158,7 @@ final class Sysmon implements Runnable {
     long longest =
         (reserved ? Tuning.RESERVATION_TICK : Tuning.TICK) * (calm ? Tuning.CALM_SLOWDOWN : 1);
     boolean urgent = (found & Retaker.BLOCKED_RETAKEN) != 0;
+    longest = core.isCrowded && (found & Retaker.ACTION) != 0 ? Tuning.CROWD_TICK : longest;
     tickNanos = urgent ? Tuning.URGENT_TICK : Math.min(tickNanos * 5 / 4, longest);
     quietTicks = (found & Retaker.PROGRESS) != 0 || !isQuiet() ? 0 : quietTicks + 1;
   }

@@ -31,9 +31,7 @@ final class LockHolders {
   /** Links all that a scan needs, which a paused thread could otherwise hold up. */
   LockHolders() {
     synchronized (this) {
-      for (int call = 0; call < Jvmti.WARM_UP_CALLS; call++) {
-        var _ = HeldLocks.of(Thread.currentThread());
-      }
+      var _ = HeldLocks.of(Thread.currentThread());
     }
     var _ = waiters();
   }

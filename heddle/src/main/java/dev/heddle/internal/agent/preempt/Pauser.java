@@ -21,7 +21,12 @@ import org.jspecify.annotations.Nullable;
 final class Pauser {
   /** The parts of the JDK that hold what linking, thread switches or recordings need. */
   private static final String[] DELICATE = {
-    "java.lang.invoke.", "java.lang.Shutdown", "jdk.internal.vm.", "jdk.jfr."
+    "java.lang.invoke.MethodHandleNatives",
+    "java.lang.invoke.MethodType",
+    "java.lang.invoke.InvokerBytecodeGenerator",
+    "java.lang.Shutdown",
+    "jdk.internal.vm.Continuation",
+    "jdk.jfr."
   };
 
   private final Jvmti jvmti = new Jvmti();
@@ -41,11 +46,9 @@ final class Pauser {
   Pauser(Bridge bridge) {
     mayStopInNative = bridge.isFlagOn("UseG1GC");
     Thread self = Thread.currentThread();
-    for (int call = 0; call < Jvmti.WARM_UP_CALLS; call++) {
-      long handle = jvmti.handleOf(self);
-      jvmti.isInJava(handle);
-      jvmti.release(handle);
-    }
+    long handle = jvmti.handleOf(self);
+    jvmti.isInJava(handle);
+    jvmti.release(handle);
     StackTraceElement[] stack = ThreadInspection.mountedStack(self);
     var _ = new Attempt(stack != null && isSafe(stack) ? State.PAUSED : State.NATIVE, stack);
   }
@@ -56,7 +59,9 @@ final class Pauser {
     boolean paused = false;
     long handle = jvmti.handleOf(goroutine);
     synchronized (haltLock) {
-      boolean suspended = (mayStopInNative || jvmti.isInJava(handle)) && jvmti.suspend(handle);
+      // Suspending holds up every switch in the process until the thread is on a core. The question
+      // holds up only that thread, and it is on a core when it has answered.
+      boolean suspended = (jvmti.isInJava(handle) || mayStopInNative) && jvmti.suspend(handle);
       try {
         if (suspended && (mayStopInNative || jvmti.isInJava(handle))) {
           // It may have unmounted meanwhile, or be in another run.

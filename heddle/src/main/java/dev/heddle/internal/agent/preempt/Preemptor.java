@@ -1,5 +1,6 @@
 package dev.heddle.internal.agent.preempt;
 
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.agent.bytecode.Sites;
 import dev.heddle.internal.jdk.Bridge;
 import dev.heddle.internal.jdk.Tasks;
@@ -25,7 +26,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The thread that deals with goroutines which compute without a processor. It arms the checks on
  * their stacks, pauses and resumes them in the policy's order, and finds the holders of awaited
- * locks. It starts with the first such goroutine.
+ * locks. It starts once goroutines have been running for a moment, since its preparations take a
+ * tenth of a second, and far longer beside a crowd of hogs.
  *
  * <p>Only this thread resumes a paused one, so it must never wait for anything that one can hold.
  * It loads and links all that it needs before the first pause, and {@link Pauser} leaves no thread
@@ -180,9 +182,12 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
       return runs.hasStopped() ? Tuning.LOCK_SCAN_PERIOD : Clock.NEVER;
     }
     // Runs end and arrive meanwhile, so one pass may not settle everything.
-    Run surplus;
-    for (int left = Tuning.STACKS_A_SCAN; left > 0 && (surplus = runs.toPause()) != null; left--) {
-      sample(runs, surplus, true);
+    for (int left = Tuning.DETACHED_SAMPLES; left > 0; left--) {
+      Run surplus = runs.toPause();
+      if (surplus == null) {
+        break;
+      }
+      sample(runs, runs.detached > 2 * core.procs() ? onACore(runs, surplus) : surplus, true);
       resume(runs);
     }
     for (Run run : runs.all()) {
@@ -194,6 +199,22 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     resume(runs);
     core.wakeIfWorkWaits();
     return Tuning.PREEMPTOR_TICK;
+  }
+
+  /**
+   * A thread stops only once it is on a core, which in a crowd takes tens of milliseconds. So the
+   * one that is there now is paused first, and the policy puts the order right afterwards.
+   */
+  private static Run onACore(LongRuns runs, Run otherwise) {
+    for (Run run : runs.all()) {
+      if (run.state == State.DETACHED) {
+        long before = ThreadUsage.cpuTime(run.worker);
+        if (ThreadUsage.cpuTime(run.worker) != before) {
+          return run;
+        }
+      }
+    }
+    return otherwise;
   }
 
   private void resume(LongRuns runs) {

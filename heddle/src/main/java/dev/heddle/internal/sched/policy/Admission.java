@@ -33,6 +33,11 @@ public final class Admission {
   // The verdicts.
   public boolean admitsBurst = true;
   public boolean admitsOthers = true;
+
+  /** Whether one more computing run may lose its processor, and so add to the busy threads. */
+  public boolean mayDetach = true;
+
+  /** The most workers, apart from those in announced blocking calls. */
   public int workerLimit = Integer.MAX_VALUE;
 
   private final Allowance threads = new Allowance();
@@ -45,13 +50,12 @@ public final class Admission {
 
   private int lastHeld;
 
-  /**
-   * Reaches the verdicts.
-   *
-   * @param held the runs in the table, apart from announced blocking calls
-   * @param computing those among them that compute without a processor and delay collections
-   */
-  void judge(long now, Conditions given, int held, int announced, int computing, HeapBound heap) {
+  void judge(long now, Conditions given, RunTable table, HeapBound heap) {
+    int held = table.held();
+    int detached = table.delayingCollections();
+    int computing = detached + table.count(LongRun.State.CONTENDING);
+    int announced = table.count(LongRun.State.ANNOUNCED);
+    int stopped = table.count(LongRun.State.PARKED) + table.count(LongRun.State.PAUSED);
     int procs = given.procs;
     int cap = given.maxThreads - announced;
     int reserve = Math.clamp(cap / 8, 1, Tuning.RESERVED_THREADS);
@@ -64,21 +68,27 @@ public final class Admission {
         };
     changedAt = held == lastHeld ? changedAt : now;
     lastHeld = held;
-    boolean mayGrow = given.workWaits && given.pausing != Pausing.PREPARING;
+    // While threads are being paused, more of them would only take the pauser's core.
+    boolean catchingUp =
+        given.pausing == Pausing.PREPARING
+            || (given.pausing == Pausing.READY && table.count(LongRun.State.DETACHED) > 2 * procs);
+    boolean mayGrow = given.workWaits && !catchingUp;
     int threadBound = threads.update(now, threadBase, held, given.workWaits);
     int computerBound = computers.update(now, computerBase, computing, mayGrow);
     // Runs in probation are not counted, and each processor may have one that is about to block.
     int forNew = now - changedAt >= Tuning.LAST_THREAD_PATIENCE ? cap : cap - procs;
+    int margin = given.pausing == Pausing.PREPARING ? 1 : procs;
     boolean few = held < procs;
     admitsBurst =
         few || (held < Math.min(threadBound, forNew) && computing < computerBound && heap.hasRoom);
     admitsOthers =
         few
             || (held < Math.min((long) threadBound + reserve, forNew)
-                && computing < computerBound + procs
+                && computing < computerBound + margin
                 && !heap.isFull);
-    long limit = (long) threadBound + 2 * reserve + procs + announced;
-    workerLimit = (int) Math.min(limit, given.maxThreads);
+    mayDetach = detached < computerBound + margin + procs - 1;
+    long forWoken = Math.min(stopped, Tuning.WOKEN_THREADS) + 2 * reserve + procs;
+    workerLimit = (int) Math.min(threadBound + forWoken, given.maxThreads);
   }
 
   /** A computation has ended, which leaves these counts. */

@@ -19,8 +19,10 @@ public class LongRun {
     UNSTOPPABLE,
     /** Computing in native code, where it delays no collection. */
     NATIVE,
-    /** Without a processor, and not known to compute. */
+    /** Without a processor, and blocked in native code or in a pinned park. */
     BLOCKED,
+    /** The same, but for a core or a lock of the JVM's. A crowd of these all go on at once. */
+    CONTENDING,
     /** In a blocking call for which it gave up its processor itself. */
     ANNOUNCED,
     /** Stopped at a check. It resumes with a processor. */

@@ -77,7 +77,7 @@ public final class RunTable {
       runs[size] = null;
       if (computes(from)) {
         (run.isFirst ? firstRuns : laterRuns).countLongEnd();
-        admission.relieve(now, held(), delayingCollections(), from.isDetached());
+        admission.relieve(now, held(), delayingCollections() + count(State.CONTENDING), from.isDetached());
       }
     }
   }
@@ -86,11 +86,12 @@ public final class RunTable {
     return state == State.RUNNING || state.isDetached();
   }
 
-  private int held() {
+  /** The runs that keep a thread without having asked for one. */
+  int held() {
     return size - count(State.ANNOUNCED);
   }
 
-  private int delayingCollections() {
+  int delayingCollections() {
     return count(State.DETACHED) + count(State.UNSTOPPABLE);
   }
 
@@ -194,7 +195,7 @@ public final class RunTable {
   public void judge(long now) {
     heap.judge(runs, size, conditions.procs);
     order.finishInOrder = heap.isFilling;
-    admission.judge(now, conditions, held(), count(State.ANNOUNCED), delayingCollections(), heap);
+    admission.judge(now, conditions, this, heap);
     int young = 0;
     for (int index = 0; index < size && !siftsBursts(); index++) {
       LongRun run = runs[index];

@@ -40,6 +40,9 @@ public final class Tuning {
   /** The threads kept for goroutines that have started, and again for other starters' new ones. */
   public static final int RESERVED_THREADS = 16;
 
+  /** A woken crowd cannot be held back, so this many more may be preempted, at 80 KB each. */
+  public static final int WOKEN_THREADS = 1024;
+
   /** Past a bound, one more run is begun this often: no freeze, and no flood of threads. */
   public static final long GROWTH_PERIOD = 50 * MILLISECOND;
 
@@ -124,6 +127,12 @@ public final class Tuning {
 
   /** Bounds how long a goroutine is stranded in a reserved runnext beside an idle processor. */
   public static final long RESERVATION_TICK = 250 * MICROSECOND;
+
+  /** A crowd of hogs is sifted at one probation each, so sysmon then keeps closer time. */
+  public static final long CROWD_TICK = 250 * MICROSECOND;
+
+  /** A program that still runs goroutines after this time gains by being ready to preempt them. */
+  public static final long PREPARE_AFTER = 20 * MILLISECOND;
 
   /** Once nothing has needed sysmon for this long, its ticks thin out. */
   public static final long CALM_AFTER = SECOND;
