@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.heddle.testing.AtEachProcessorCount;
 import dev.heddle.testing.Await;
 import dev.heddle.testing.Harness;
+import dev.heddle.testing.Median;
 import dev.heddle.testing.Native;
 import java.time.Duration;
 import java.util.List;
@@ -37,23 +38,34 @@ class FairnessTest {
                         setter.run();
                       }));
       for (Consumer<Task> origin : origins) {
-        var flag = new AtomicBoolean();
-        var looping = new CountDownLatch(procs);
-        List<Thread> loops =
-            harness.go(
-                procs,
-                () -> {
-                  looping.countDown();
-                  while (!flag.get()) {
-                    Thread.yield();
-                  }
-                });
-        looping.await();
-        origin.accept(() -> flag.set(true));
-        harness.join(loops);
-        assertThat(flag).isTrue();
+        assertPrompt(Median.of(7, () -> timeToEndYieldLoops(harness, procs, origin)));
       }
     }
+  }
+
+  private static long timeToEndYieldLoops(Harness harness, int count, Consumer<Task> origin)
+      throws InterruptedException {
+    var flag = new AtomicBoolean();
+    var looping = new CountDownLatch(count);
+    List<Thread> loops =
+        harness.go(
+            count,
+            () -> {
+              looping.countDown();
+              while (!flag.get()) {
+                Thread.yield();
+              }
+            });
+    looping.await();
+    long start = System.nanoTime();
+    origin.accept(() -> flag.set(true));
+    harness.join(loops);
+    return System.nanoTime() - start;
+  }
+
+  /** The bound leaves room for eight workers to share two cores. */
+  private static void assertPrompt(long nanos) {
+    assertThat(Duration.ofNanos(nanos)).isLessThan(Duration.ofMillis(100));
   }
 
   @AtEachProcessorCount
@@ -69,14 +81,8 @@ class FairnessTest {
           });
       queuedRan.await();
       Await.until("the pairs bounce", () -> bounces.get() > 10_000);
-      var ticks = new AtomicInteger();
-      harness.run(
-          () -> {
-            while (ticks.incrementAndGet() < 20) {
-              Thread.sleep(1);
-            }
-          });
-      assertThat(ticks).hasValue(20);
+      harness.run(() -> assertPrompt(Median.time(20, () -> Thread.sleep(1))));
+      assertPrompt(Median.time(20, () -> harness.run(() -> {})));
     }
   }
 
@@ -101,13 +107,8 @@ class FairnessTest {
     try (var harness = new Harness(procs)) {
       var bounces = new AtomicLong();
       harness.go(procs, () -> bounce(harness, bounces, () -> Native.sleepMicros(20)));
-      harness.run(
-          () -> {
-            while (bounces.get() < 200) {
-              Thread.sleep(1);
-            }
-          });
-      assertThat(bounces.get()).isGreaterThanOrEqualTo(200);
+      Await.until("the pairs bounce", () -> bounces.get() > 200);
+      harness.run(() -> assertPrompt(Median.time(20, () -> Thread.sleep(1))));
     }
   }
 
@@ -172,7 +173,7 @@ class FairnessTest {
   }
 
   @Test
-  void threadsForSpinnersAreBounded() throws Exception {
+  void threadsForSpinnersComeSlowlyPastABound() throws Exception {
     try (var harness = new Harness(Scheduler.builder().procs(1).slice(Duration.ofMillis(1)))) {
       var spinning = new AtomicInteger();
       harness.go(
@@ -183,9 +184,10 @@ class FairnessTest {
               Thread.onSpinWait();
             }
           });
-      Await.until("the bound is reached", () -> spinning.get() >= 18);
-      Thread.sleep(500);
-      assertThat(harness.scheduler.stats().threads()).isBetween(18, 30);
+      Await.until("the bound is reached", () -> spinning.get() >= 10);
+      long start = System.nanoTime();
+      Await.until("more begin all the same", () -> spinning.get() >= 30);
+      assertThat(Duration.ofNanos(System.nanoTime() - start)).isGreaterThan(Duration.ofMillis(400));
     }
   }
 

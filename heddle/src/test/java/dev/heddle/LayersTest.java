@@ -18,11 +18,19 @@ class LayersTest {
 
   private static final List<String> FROM_THE_TOP =
       List.of(
-          "dev.heddle.internal.agent..",
+          "dev.heddle.internal.agent",
+          "dev.heddle.internal.agent.patch",
+          "dev.heddle.internal.agent.preempt",
+          "dev.heddle.internal.agent.bytecode",
           "dev.heddle.diag..",
           "dev.heddle.net..",
           "dev.heddle",
-          "dev.heddle.internal.sched..",
+          "dev.heddle.internal.pool",
+          "dev.heddle.internal.sched",
+          "dev.heddle.internal.sched.observe",
+          "dev.heddle.internal.sched.queue",
+          "dev.heddle.internal.sched.policy",
+          "dev.heddle.internal.config",
           "dev.heddle.internal.poll..",
           "dev.heddle.internal.timer..",
           "dev.heddle.internal.os..",
@@ -40,6 +48,19 @@ class LayersTest {
           .allowEmptyShould(true)
           .check(PRODUCT);
     }
+  }
+
+  @Test
+  void thePolicyKnowsNoThreadAndNoClock() {
+    noClasses()
+        .that()
+        .resideInAPackage("dev.heddle.internal.sched.policy")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(
+            "java.lang.(Thread|System|Runtime)|java.util.concurrent.*"
+                + "|dev.heddle.internal.(timer|os|jdk).*")
+        .check(PRODUCT);
   }
 
   @Test

@@ -30,7 +30,7 @@ class OtherAgentsIT {
     assertThat(coverage).binaryContent().asString().contains("OtherAgentsIT$Program");
   }
 
-  /** Mockito retransforms this class for its mock, and Heddle does for its recursion. */
+  /** Mockito retransforms this class for its mock, which must keep its checks. */
   static final class Program {
     long fibonacci(int index) {
       return index < 2 ? index : fibonacci(index - 1) + fibonacci(index - 2);
@@ -56,7 +56,7 @@ class OtherAgentsIT {
             });
       }
       Await.until("all have run", () -> started.getCount() == 0);
-      assertThat(Scheduler.global().stats().threads()).isLessThan(30);
+      assertThat(Scheduler.global().stats().preemptions()).isGreaterThan(30);
       assertThat(mock.fibonacci(90)).isEqualTo(-1);
     }
   }

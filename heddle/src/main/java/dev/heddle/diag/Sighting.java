@@ -1,12 +1,10 @@
 package dev.heddle.diag;
 
-import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.jdk.ThreadInspection;
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.sched.Schedulers;
 import dev.heddle.internal.sched.observe.Carrier;
 import dev.heddle.internal.sched.observe.WaitReason;
-import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadInfo;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;

@@ -10,6 +10,7 @@ import dev.heddle.Scheduler;
 import dev.heddle.testing.AtEachProcessorCount;
 import dev.heddle.testing.Await;
 import dev.heddle.testing.Jvm;
+import dev.heddle.testing.Median;
 import dev.heddle.testing.Native;
 import java.io.FileInputStream;
 import java.io.RandomAccessFile;
@@ -20,6 +21,7 @@ import java.nio.channels.Pipe;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -33,7 +35,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -42,14 +43,8 @@ class SchedulingUnderAgent {
   @TempDir Path folder;
 
   private static void assertTicks() throws Exception {
-    var ticks = new AtomicInteger();
-    run(() -> {
-          while (ticks.incrementAndGet() < 20) {
-            Thread.sleep(1);
-          }
-        })
-        .get();
-    assertThat(ticks).hasValue(20);
+    long sleep = call(() -> Median.time(20, () -> Thread.sleep(1))).get();
+    assertThat(Duration.ofNanos(sleep)).isLessThan(Duration.ofMillis(100));
   }
 
   @Test
@@ -174,8 +169,8 @@ class SchedulingUnderAgent {
           });
       assertTicks();
       sink.write(ByteBuffer.allocate(1));
+      Await.until("the reader has run", flag::get);
     }
-    assertThat(flag).isTrue();
   }
 
   @AtEachProcessorCount
@@ -259,55 +254,92 @@ class SchedulingUnderAgent {
   }
 
   @Test
-  void mostOfACrowdOfSpinnersGiveWayBeforeTheirProbationEnds() throws Exception {
-    var startedAt = new long[400];
-    var next = new AtomicInteger();
-    var started = new CountDownLatch(startedAt.length);
+  void aSleeperGoesAheadOfACrowdOfNewSpinners() throws Exception {
+    var begun = new AtomicInteger();
+    var sleeping = new CountDownLatch(1);
     try (var threads = new VirtualThreads(1)) {
+      var sleeper =
+          call(
+              () -> {
+                sleeping.countDown();
+                int most = 0;
+                for (int seen = 0; seen < 200; seen = begun.get()) {
+                  Thread.sleep(1);
+                  most = Math.max(most, begun.get() - seen);
+                }
+                return most;
+              });
+      sleeping.await();
       threads.start(
-          startedAt.length,
+          200,
           () -> {
-            startedAt[next.getAndIncrement()] = System.nanoTime();
-            started.countDown();
+            begun.incrementAndGet();
             while (!threads.stopping) {
               Thread.onSpinWait();
             }
           });
-      started.await();
+      assertThat(sleeper.get()).as("spinners begun during one sleep").isLessThan(50);
     }
-    long[] gaps =
-        IntStream.range(1, startedAt.length)
-            .mapToLong(index -> startedAt[index] - startedAt[index - 1])
-            .sorted()
-            .toArray();
-    // A whole probation is at least 0.9 ms, on a machine of any speed.
-    assertThat(gaps[gaps.length / 2]).isLessThan(900_000);
   }
 
-  @AtEachProcessorCount
-  void aFloodOfShortThreadsDoesNotStarveALongOne(int procs) throws Exception {
+  @Test
+  void aFloodOfShortThreadsAndALongOneEachKeepAShare() throws Exception {
+    var turns = new AtomicLong();
     var floodDone = new AtomicLong();
-    var flooding = new CountDownLatch(1);
-    try (var threads = new VirtualThreads(procs)) {
-      var slow =
-          call(
-              () -> {
-                long turns = 0;
-                while (flooding.getCount() > 0 || turns < 30_000_000) {
-                  turns += 1 - flooding.getCount();
-                }
-                return floodDone.get();
-              });
+    try (var threads = new VirtualThreads(1)) {
       threads.start(
-          20 * procs,
+          1,
+          () -> {
+            while (!threads.stopping) {
+              turns.incrementAndGet();
+            }
+          });
+      threads.start(1, SchedulingUnderAgent::assertTicks);
+      long alone = Median.of(5, () -> gainIn50Millis(turns));
+      threads.start(
+          20,
           () -> {
             while (!threads.stopping) {
               run(floodDone::incrementAndGet).get();
             }
           });
       Await.until("the flood rises", () -> floodDone.get() > 20_000);
-      flooding.countDown();
-      assertThat(slow.get()).isGreaterThan(20_000);
+      assertThat(Median.of(9, () -> gainIn50Millis(turns))).isGreaterThan(alone / 20);
+      assertThat(Median.of(5, () -> gainIn50Millis(floodDone))).isGreaterThan(1_000);
+    }
+  }
+
+  private static long gainIn50Millis(AtomicLong count) throws InterruptedException {
+    long before = count.get();
+    Thread.sleep(50);
+    return count.get() - before;
+  }
+
+  /** Taking its whole youth, each waiter would keep the holder waiting for a tenth of a second. */
+  @Test
+  void spinnersGoBehindThePreemptedThreadThatTheyWaitFor() throws Exception {
+    var turns = new AtomicLong();
+    try (var threads = new VirtualThreads(1)) {
+      threads.start(
+          1,
+          () -> {
+            while (!threads.stopping) {
+              turns.incrementAndGet();
+            }
+          });
+      Thread.sleep(200);
+      long alone = Median.of(3, () -> gainIn50Millis(turns));
+      var begun = new CountDownLatch(10);
+      threads.start(
+          10,
+          () -> {
+            begun.countDown();
+            while (!threads.stopping) {
+              Thread.onSpinWait();
+            }
+          });
+      begun.await();
+      assertThat(Median.of(9, () -> gainIn50Millis(turns))).isGreaterThan(alone / 4);
     }
   }
 }

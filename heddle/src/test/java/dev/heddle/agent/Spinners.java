@@ -1,12 +1,15 @@
 package dev.heddle.agent;
 
+import dev.heddle.testing.Median;
+import java.io.File;
+import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.lang.management.ManagementFactory;
 import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.concurrent.CountDownLatch;
@@ -17,11 +20,11 @@ import java.util.stream.LongStream;
 import java.util.zip.GZIPOutputStream;
 import javax.crypto.SecretKeyFactory;
 import javax.crypto.spec.PBEKeySpec;
-import jdk.management.VirtualThreadSchedulerMXBean;
 
 /**
  * Given a kind of endless computation and a count, starts that many, waits until all have had a
- * turn, and then sleeps and talks over a socket beside them. It prints the workers that it took.
+ * turn, and then sleeps and talks over a socket beside them. It prints the median milliseconds of a
+ * round of that, and how many threads compute at once.
  */
 final class Spinners {
   @SuppressWarnings("NonFinalStaticField") // Keeps the compiler from dropping the work.
@@ -159,47 +162,68 @@ final class Spinners {
     return index < 2 ? index : fibonacci(index - 1) + fibonacci(index - 2);
   }
 
+  /** Starts endless computations, and returns what counts down as each begins. */
+  static CountDownLatch start(Kind kind, int count) {
+    var started = new CountDownLatch(count);
+    for (int index = 0; index < count; index++) {
+      Thread.startVirtualThread(
+          new FutureTask<Void>(
+              () -> {
+                started.countDown();
+                while (true) {
+                  kind.compute();
+                }
+              }));
+    }
+    return started;
+  }
+
   public static void main(String[] arguments) throws Exception {
     Kind kind = Kind.valueOf(arguments[0]);
-    int total = Integer.parseInt(arguments[1]);
     int first = Integer.getInteger("heddle.procs");
-    for (int[] range : new int[][] {{0, first}, {first, total}}) {
-      var started = new CountDownLatch(range[1] - range[0]);
-      for (int index = range[0]; index < range[1]; index++) {
-        Thread.startVirtualThread(
-            new FutureTask<Void>(
-                () -> {
-                  started.countDown();
-                  while (true) {
-                    kind.compute();
-                  }
-                }));
-      }
-      started.await();
+    long median = 0;
+    for (int count : new int[] {first, Integer.parseInt(arguments[1]) - first}) {
+      start(kind, count).await();
       var talk = new FutureTask<>(Spinners::sleepAndTalk);
       Thread.startVirtualThread(talk);
-      talk.get();
+      median = talk.get();
     }
-    System.out.print(
-        ManagementFactory.getPlatformMXBean(VirtualThreadSchedulerMXBean.class).getPoolSize());
+    System.out.print(median / 1_000_000 + " " + Median.of(9, Spinners::busyWorkers));
     Runtime.getRuntime().halt(0);
   }
 
-  private static Void sleepAndTalk() throws Exception {
+  /** The workers that the kernel has on a core, or ready for one. */
+  private static long busyWorkers() throws Exception {
+    Thread.sleep(5);
+    long busy = 0;
+    for (File thread : new File("/proc/self/task").listFiles()) {
+      try {
+        String stat = Files.readString(thread.toPath().resolve("stat"));
+        busy += stat.contains("(heddle-worker") && stat.contains(") R ") ? 1 : 0;
+      } catch (IOException ended) {
+        // It is not busy.
+      }
+    }
+    return busy;
+  }
+
+  /** Returns the median time of a sleep and an echo. */
+  private static long sleepAndTalk() throws Exception {
     InetAddress loopback = InetAddress.getLoopbackAddress();
     try (var listener = new ServerSocket(0, 1, loopback);
         var client = new Socket(loopback, listener.getLocalPort());
         Socket server = listener.accept()) {
       Thread.startVirtualThread(
           new FutureTask<>(() -> server.getInputStream().transferTo(server.getOutputStream())));
-      for (int round = 0; round < 20; round++) {
-        Thread.sleep(1);
-        client.getOutputStream().write(round);
-        if (client.getInputStream().read() != round) {
-          throw new AssertionError("a wrong echo");
-        }
-      }
+      return Median.time(
+          20,
+          () -> {
+            Thread.sleep(1);
+            client.getOutputStream().write(7);
+            if (client.getInputStream().read() != 7) {
+              throw new AssertionError("a wrong echo");
+            }
+          });
     }
-    return null;
   }
 }

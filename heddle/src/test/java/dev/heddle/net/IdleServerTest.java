@@ -1,6 +1,5 @@
 package dev.heddle.net;
 
-import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.testing.Native;
 import java.time.Duration;
@@ -24,7 +23,9 @@ final class IdleServerTest {
       for (NetFixture.Setup setup : NetFixture.everyProcessorCount()) {
         var core =
             new SchedulerCore(
-                Settings.system().withProcs(setup.procs()).withPoller(setup.poller()));
+                SchedulerCore.defaultSettings()
+                    .withProcs(setup.procs())
+                    .withPoller(setup.poller()));
         var listening = new FutureTask<>(() -> Listener.listen("127.0.0.1:0"));
         core.start(null, listening);
         Server server =

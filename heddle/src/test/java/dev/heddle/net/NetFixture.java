@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.heddle.Task;
-import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.config.Settings.PollerKind;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.testing.Await;
@@ -225,7 +224,9 @@ abstract class NetFixture {
   }
 
   private void run(ThrowingCallable test) throws Throwable {
-    core = new SchedulerCore(Settings.system().withProcs(setup.procs()).withPoller(setup.poller()));
+    core =
+        new SchedulerCore(
+            SchedulerCore.defaultSettings().withProcs(setup.procs()).withPoller(setup.poller()));
     try {
       go(test);
       Supplier<Boolean> ended = () -> started.stream().noneMatch(Thread::isAlive);

@@ -15,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  * One look at the monitors of a thread, virtual or not.
  *
  * @param awaited the monitor that it is blocked on, if any
+ * @param loadsAClass whether it holds the JVM's own locks for that
  */
-public record HeldLocks(
-    List<Object> monitors, @Nullable Object awaited, StackTraceElement[] stack) {
+public record HeldLocks(List<Object> monitors, @Nullable Object awaited, boolean loadsAClass) {
   private static final Class<?> SNAPSHOT = Internals.type("jdk.internal.vm.ThreadSnapshot");
   private static final Class<?> LOCK = Internals.type(SNAPSHOT.getName() + "$ThreadLock");
   private static final MethodHandle CREATE =
@@ -38,7 +38,8 @@ public record HeldLocks(
 
   /** Adds the ids of a lock's owner, and of its first and its latest reader. */
   public static void addHolders(AbstractOwnableSynchronizer lock, Set<Long> ids) {
-    if (ThreadInspection.ownerOf(lock) instanceof Thread owner) {
+    Thread owner = ThreadInspection.ownerOf(lock);
+    if (owner != null) {
       ids.add(owner.threadId());
     } else if (READ_WRITE.isInstance(lock)) {
       if (read(FIRST_READER, lock) instanceof Thread first) {
@@ -68,9 +69,7 @@ public record HeldLocks(
     return new HeldLocks(
         monitors,
         read(AWAITED, snapshot),
-        read(STACK, snapshot) instanceof StackTraceElement[] stack
-            ? stack
-            : new StackTraceElement[0]);
+        read(STACK, snapshot) instanceof StackTraceElement[] stack && Frames.loadsAClass(stack));
   }
 
   private static @Nullable Object read(VarHandle field, @Nullable Object holder) {

@@ -7,8 +7,8 @@ import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadInfo;
 
 /**
- * What a platform thread has used and is doing, from the native methods behind {@code ThreadMXBean}. The bean
- * itself takes tens of milliseconds to load.
+ * What a platform thread has used and is doing, from the native methods behind {@code
+ * ThreadMXBean}. The bean itself takes tens of milliseconds to load.
  */
 public final class ThreadUsage {
   static {

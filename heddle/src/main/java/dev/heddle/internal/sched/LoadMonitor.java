@@ -40,7 +40,8 @@ final class LoadMonitor implements Runnable {
     }
     boolean workWaits =
         core.backlog.size() > 0
-            || (!(core.idle.hasSpareWorker() && core.longRuns.mayDetach) && core.hasWokenWork(true));
+            || (!(core.idle.hasSpareWorker() && core.longRuns.mayDetach)
+                && core.hasWokenWork(true));
     boolean suspectsGarbage;
     LongRuns longRuns = core.longRuns;
     longRuns.lock();

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Invariant: a parked run that may resume is not left beside an idle processor. Whoever parks,
  * ends or pauses a run, or releases a processor, then calls {@link SchedulerCore#wakeIfWorkWaits}.
  */
+@SuppressWarnings("NonAtomicVolatileUpdate") // The lock is held.
 public final class LongRuns extends SpinLock {
   private final SchedulerCore core;
 
@@ -73,7 +74,7 @@ public final class LongRuns extends SpinLock {
       run.countAllocated(Math.max(ThreadUsage.allocatedBytes(run.worker) - run.allocatedBefore, 0));
     }
     table.move(run, to, now);
-    run.stops = run.stops + (to.isStopped() ? 1 : 0);
+    run.stops += to.isStopped() ? 1 : 0;
     paused = table.count(State.PAUSED);
     stopped = paused + table.count(State.PARKED);
     announced = table.count(State.ANNOUNCED);
@@ -126,7 +127,7 @@ public final class LongRuns extends SpinLock {
       }
       move(run, to, now);
       if (to == State.PAUSED) {
-        pauses = pauses + 1;
+        pauses++;
       } else if (from == State.SHORT
           && (worker.processor() == null || worker.progress != progress)) {
         move(run, State.SHORT, now);

@@ -79,9 +79,13 @@ final class Retaker {
     boolean computes = computes(stall) && age >= runs.probation;
     if (stall.blocked) {
       boolean wanted = wokenWaits || core.hasAdmissibleWork() || runs.stopped > 0;
-      return (contended || run.state == State.RUNNING) && wanted && retake(worker, blockedState(worker))
-          ? ACTION | BLOCKED_RETAKEN
-          : 0;
+      if (!wanted || (!contended && run.state != State.RUNNING)) {
+        return 0;
+      }
+      // Most waits inside the JVM are brief, and all that have piled up then compute at once.
+      State to = blockedState(worker);
+      boolean pilesUp = to == State.CONTENDING && !runs.admitsOthers && age < core.sliceNanos;
+      return !pilesUp && retake(worker, to) ? ACTION | BLOCKED_RETAKEN : 0;
     } else if (computes && run.state == State.SHORT) {
       runs.change(run, stall.progress, State.SHORT, State.RUNNING);
     } else if (!computes && age < core.sliceNanos) {
@@ -95,7 +99,9 @@ final class Retaker {
   }
 
   private static State blockedState(Worker worker) {
-    return Tasks.isParkedPinned(worker.current) || ThreadUsage.isInNative(worker) ? State.BLOCKED : State.CONTENDING;
+    return Tasks.isParkedPinned(worker.current) || ThreadUsage.isInNative(worker)
+        ? State.BLOCKED
+        : State.CONTENDING;
   }
 
   private boolean computes(Stall stall) {

@@ -2,7 +2,6 @@ package dev.heddle.internal.poll;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.os.Syscall;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Timers;
@@ -17,7 +16,8 @@ import org.junit.jupiter.api.Test;
 
 /** An event descriptor stands in for one of the JDK's sockets. */
 final class JdkDescriptorsTest {
-  private final SchedulerCore core = new SchedulerCore(Settings.system().withProcs(2));
+  private final SchedulerCore core =
+      new SchedulerCore(SchedulerCore.defaultSettings().withProcs(2));
   private final JdkDescriptors descriptors =
       new JdkDescriptors(() -> core.leasePoller(() -> SocketPoller.open(true, Timers::start)));
   private int descriptor = open();

@@ -1,9 +1,7 @@
 package dev.heddle.internal.agent.preempt;
 
-import dev.heddle.internal.jdk.Frames;
 import dev.heddle.internal.jdk.HeldLocks;
 import dev.heddle.internal.jdk.Tasks;
-import dev.heddle.internal.os.Jvmti;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.sched.LongRuns;
 import dev.heddle.internal.sched.Preemption;
@@ -61,7 +59,7 @@ final class LockHolders {
       if (goroutine != null && stopped && notes.readAtStop != stop && stacks-- > 0) {
         HeldLocks held = HeldLocks.of(goroutine);
         notes.readAtStop = stop;
-        notes.loadsAClass = Frames.loadsAClass(held.stack());
+        notes.loadsAClass = held.loadsAClass();
         notes.monitors.clear();
         for (Object monitor : held.monitors()) {
           notes.monitors.add(System.identityHashCode(monitor));
@@ -86,8 +84,11 @@ final class LockHolders {
       Thread thread = platformThreads[index];
       if (!(thread instanceof Worker worker)) {
         waiters.add(thread);
-      } else if (!worker.isPreempted() && Tasks.threadOf(worker.task()) instanceof Thread pinned) {
-        waiters.add(pinned);
+        continue;
+      }
+      Thread mounted = Tasks.threadOf(worker.task());
+      if (mounted != null && !worker.isPreempted()) {
+        waiters.add(mounted);
       }
     }
     Arrays.fill(platformThreads, null);

@@ -41,6 +41,7 @@ final class Pauser {
   private final boolean mayStopInNative;
 
   /** How an attempt ended, and the stack if that was read. */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
   record Attempt(State outcome, StackTraceElement @Nullable [] stack) {}
 
   Pauser(Bridge bridge) {

@@ -1,10 +1,10 @@
 package dev.heddle.internal.agent.preempt;
 
-import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.agent.bytecode.Sites;
 import dev.heddle.internal.jdk.Bridge;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadInspection;
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.sched.LongRuns;
@@ -174,7 +174,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   /** Returns how long this scheduler can be left alone. */
   private long serve(SchedulerCore core, boolean scansLocks) {
     LongRuns runs = core.longRuns();
-    resume(runs);
+    resume(core);
     if (scansLocks && lockHolders != null && runs.hasStopped()) {
       lockHolders.promote(runs);
     }
@@ -188,7 +188,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
         break;
       }
       sample(runs, runs.detached > 2 * core.procs() ? onACore(runs, surplus) : surplus, true);
-      resume(runs);
+      resume(core);
     }
     for (Run run : runs.all()) {
       State state = run.state;
@@ -196,8 +196,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
         sample(runs, run, state != State.DETACHED);
       }
     }
-    resume(runs);
-    core.wakeIfWorkWaits();
+    resume(core);
     return Tuning.PREEMPTOR_TICK;
   }
 
@@ -217,8 +216,14 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     return otherwise;
   }
 
-  private void resume(LongRuns runs) {
-    for (Run run; pauser != null && (run = runs.takePaused()) != null; ) {
+  /** Paused and parked runs wait in one order, so either kind may be next. */
+  private void resume(SchedulerCore core) {
+    while (true) {
+      core.wakeIfWorkWaits();
+      Run run = pauser == null ? null : core.longRuns().takePaused();
+      if (pauser == null || run == null) {
+        return;
+      }
       pauser.resume(run);
     }
   }

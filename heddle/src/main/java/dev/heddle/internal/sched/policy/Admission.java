@@ -59,7 +59,8 @@ public final class Admission {
     int procs = given.procs;
     int cap = given.maxThreads - announced;
     int reserve = Math.clamp(cap / 8, 1, Tuning.RESERVED_THREADS);
-    threadBase = Math.min(given.paced ? Tuning.FREE_THREADS + procs : cap, cap - 2 * reserve);
+    threadBase =
+        given.paced ? Math.min(Tuning.FREE_THREADS + procs, cap - 2 * reserve) : cap - reserve;
     computerBase =
         switch (given.pausing) {
           case NONE -> Tuning.UNPAUSED_A_PROCESSOR * procs;
@@ -73,8 +74,8 @@ public final class Admission {
         given.pausing == Pausing.PREPARING
             || (given.pausing == Pausing.READY && table.count(LongRun.State.DETACHED) > 2 * procs);
     boolean mayGrow = given.workWaits && !catchingUp;
-    int threadBound = threads.update(now, threadBase, held, given.workWaits);
-    int computerBound = computers.update(now, computerBase, computing, mayGrow);
+    int threadBound = threads.update(now, threadBase, held, procs, given.workWaits);
+    int computerBound = computers.update(now, computerBase, computing, procs, mayGrow);
     // Runs in probation are not counted, and each processor may have one that is about to block.
     int forNew = now - changedAt >= Tuning.LAST_THREAD_PATIENCE ? cap : cap - procs;
     int margin = given.pausing == Pausing.PREPARING ? 1 : procs;
@@ -87,7 +88,7 @@ public final class Admission {
                 && computing < computerBound + margin
                 && !heap.isFull);
     mayDetach = detached < computerBound + margin + procs - 1;
-    long forWoken = Math.min(stopped, Tuning.WOKEN_THREADS) + 2 * reserve + procs;
+    long forWoken = Math.min(stopped, Tuning.WOKEN_THREADS) + 2L * reserve + procs;
     workerLimit = (int) Math.min(threadBound + forWoken, given.maxThreads);
   }
 

@@ -9,16 +9,16 @@ final class Allowance {
   private int extra;
   private long mayGrowAt;
 
-  /** Returns the bound, which is at least {@code base}. */
-  int update(long now, int base, int count, boolean workWaits) {
+  /**
+   * Returns the bound. Each processor may overshoot it by one, which further growth first repays.
+   */
+  int update(long now, int base, int count, int procs, boolean workWaits) {
     if (!workWaits) {
       extra = Math.clamp(count + 1L - base, 0, extra);
-    }
-    if (!workWaits || count < base + extra) {
       mayGrowAt = Math.max(mayGrowAt, now + Tuning.GROWTH_PERIOD);
-    } else if (now >= mayGrowAt) {
+    } else if (count >= base + extra && now >= mayGrowAt) {
       mayGrowAt = now + Tuning.GROWTH_PERIOD;
-      extra = count + 1 - base;
+      extra = count < base + extra + procs ? extra + 1 : count + 1 - base;
     }
     return base + extra;
   }

@@ -73,7 +73,7 @@ final class HeapBound {
     long free = capacity - Math.max(live, baseline + probation);
     int atOnce = Math.min(procs, count);
     isFull =
-        2 * atOnce * mostInProbation > free
+        2L * atOnce * mostInProbation > free
             || probation - mostInProbation > Tuning.STOPPED_ROOM * room;
     hasRoom = !isFull && youth + atOnce * mostInYouth <= Tuning.BURST_ROOM * room;
     isFilling =

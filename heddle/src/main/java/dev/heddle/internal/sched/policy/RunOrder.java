@@ -73,11 +73,17 @@ final class RunOrder {
   void charge(LongRun run, long now) {
     long elapsed = Math.max(now - run.chargedAt, 0);
     boolean wasYoung = run.isYoung();
-    lineOf(run).servedAt = now;
+    // A lock holder is old for a moment between two slices of priority, which serves no old run.
+    if (lineOf(run) == young || run.turnLeft > 0) {
+      lineOf(run).servedAt = now;
+    }
     run.chargedAt += elapsed;
     run.used += elapsed;
     run.turnLeft -= elapsed;
-    run.priorityLeft = Math.max(run.priorityLeft - elapsed, 0);
+    if (run.priorityLeft > 0) {
+      run.priorityLeft = Math.max(run.priorityLeft - elapsed, 0);
+      run.turnLeft = Math.min(run.turnLeft, run.priorityLeft);
+    }
     if (wasYoung && !run.isYoung()) {
       run.turnLeft = finishInOrder ? Tuning.IN_ORDER_TURN : 0;
       newestFirstUntil =
@@ -153,16 +159,23 @@ final class RunOrder {
   }
 
   /** Whether a computing run, which has just been charged, must stop for {@code stopped}. */
-  boolean mustGiveWay(LongRun run, LongRun stopped) {
-    int lead = rank(run) - rank(stopped);
-    boolean turnIsOver = run.turnLeft <= 0 || (!finishInOrder && run.turnLeft > slice);
-    return lead > 0 || (lead == 0 && lineOf(run) == old && turnIsOver);
+  boolean mustGiveWay(LongRun run, LongRun stopped, long now) {
+    if (rank(run) != rank(stopped) || lineOf(run) == young) {
+      return isBehind(run, stopped, now);
+    }
+    return run.turnLeft <= 0 || (!finishInOrder && run.turnLeft > slice);
   }
 
-  /** Whether, of two computing runs, {@code run} is the one to stop. */
-  boolean isBehind(LongRun run, LongRun other) {
-    int lead = rank(run) - rank(other);
-    return lead > 0 || (lead == 0 && run.arrivedAt > other.arrivedAt);
+  /** Whether, of two runs, {@code run} is the one to stop. */
+  boolean isBehind(LongRun run, LongRun other, long now) {
+    if (rank(run) != rank(other)) {
+      return rank(run) > rank(other);
+    } else if (lineOf(run) != young) {
+      return run.turnLeft < other.turnLeft;
+    }
+    return now < newestFirstUntil
+        ? run.arrivedAt < other.arrivedAt
+        : run.arrivedAt > other.arrivedAt;
   }
 
   private int rank(LongRun run) {

@@ -77,7 +77,8 @@ public final class RunTable {
       runs[size] = null;
       if (computes(from)) {
         (run.isFirst ? firstRuns : laterRuns).countLongEnd();
-        admission.relieve(now, held(), delayingCollections() + count(State.CONTENDING), from.isDetached());
+        admission.relieve(
+            now, held(), delayingCollections() + count(State.CONTENDING), from.isDetached());
       }
     }
   }
@@ -121,7 +122,7 @@ public final class RunTable {
         if (mustGiveWay(run, now, false)) {
           return run;
         }
-        last = last == null || order.isBehind(run, last) ? run : last;
+        last = last == null || order.isBehind(run, last, now) ? run : last;
       }
     }
     return computing() > detachedLimit() ? last : null;
@@ -144,8 +145,8 @@ public final class RunTable {
       order.demote(run);
     }
     return first != null
-        && (order.mustGiveWay(run, first) || (spins && run.priorityLeft == 0))
-        && (first.state == State.PARKED && run.state == State.RUNNING
+        && (order.mustGiveWay(run, first, now) || (spins && run.priorityLeft == 0))
+        && ((first.state == State.PARKED && run.state == State.RUNNING)
             || toResume(first.state, now) == null);
   }
 

@@ -1,0 +1,249 @@
+package dev.heddle.internal.sched.policy;
+
+import static dev.heddle.internal.sched.policy.Simulation.FOR_EVER;
+import static dev.heddle.internal.sched.policy.Simulation.HEAP;
+import static dev.heddle.internal.sched.policy.Simulation.MILLISECOND;
+import static dev.heddle.internal.sched.policy.Simulation.SLICE;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.heddle.internal.sched.policy.Simulation.Job;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** The policy's promises, with no thread and no clock. A seed decides which jobs have checks. */
+class PolicyTest {
+  private static final long SECOND = 1_000 * MILLISECOND;
+
+  private final Random random = new Random(1);
+
+  @Retention(RetentionPolicy.RUNTIME)
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 8, 64})
+  @interface AtEachSize {}
+
+  private List<Job> submit(Simulation simulation, int count, long needed, Consumer<Job> setUp) {
+    return Stream.generate(() -> simulation.submit(new Job(needed, random.nextBoolean())))
+        .limit(count)
+        .peek(setUp)
+        .toList();
+  }
+
+  private List<Job> submit(Simulation simulation, int count, long needed) {
+    return submit(simulation, count, needed, _ -> {});
+  }
+
+  /** Three endless jobs for each processor, whose youth is over. */
+  private List<Job> oldHogs(Simulation simulation) {
+    List<Job> hogs = submit(simulation, 3 * simulation.procs, FOR_EVER);
+    simulation.run(SECOND);
+    assertThat(hogs).noneMatch(Job::isYoung);
+    hogs.forEach(hog -> hog.longestWait = 0);
+    return hogs;
+  }
+
+  private static long work(List<Job> jobs) {
+    return jobs.stream().mapToLong(job -> job.done).sum();
+  }
+
+  @AtEachSize
+  void aBurstFinishesInOrderOfArrival(int procs) {
+    var simulation = new Simulation(procs);
+    List<Job> burst = submit(simulation, 30 * procs, 25 * MILLISECOND);
+    simulation.finish(burst, 2 * SECOND);
+    assertThat(simulation.now).isLessThan(850 * MILLISECOND);
+    for (int index = 0; index < burst.size(); index++) {
+      long inOrder = (index / procs + 1L) * 25 * MILLISECOND;
+      assertThat(burst.get(index).finishedAt)
+          .isBetween(inOrder - 60 * MILLISECOND, inOrder + 80 * MILLISECOND);
+    }
+  }
+
+  @AtEachSize
+  void oldRunsShareTheProcessorsEqually(int procs) {
+    var simulation = new Simulation(procs);
+    List<Job> hogs = oldHogs(simulation);
+    hogs.forEach(hog -> hog.done = SECOND);
+    simulation.mostComputing = 0;
+    simulation.run(3 * SECOND);
+    assertThat(hogs)
+        .allSatisfy(
+            hog -> assertThat(hog.done - SECOND).isBetween(850 * MILLISECOND, 1_150 * MILLISECOND));
+    assertThat(hogs).allSatisfy(hog -> assertThat(hog.longestWait).isLessThan(5 * SLICE));
+    assertThat(simulation.mostComputing).isEqualTo(procs);
+  }
+
+  @AtEachSize
+  void aRequestOvertakesOldHogs(int procs) {
+    var simulation = new Simulation(procs);
+    oldHogs(simulation);
+    for (int round = 0; round < 20; round++) {
+      List<Job> request = submit(simulation, 1, 25 * MILLISECOND);
+      simulation.run(60 * MILLISECOND + random.nextInt(20) * MILLISECOND);
+      Job job = request.getFirst();
+      assertThat(job.finishedAt - job.submittedAt).isLessThan(30 * MILLISECOND + SLICE);
+    }
+  }
+
+  @AtEachSize
+  void aRequestDoesNotWaitOutTheYouthOfEveryHog(int procs) {
+    var simulation = new Simulation(procs);
+    submit(simulation, Math.min(40 * procs, 240), FOR_EVER);
+    simulation.run(100 * MILLISECOND);
+    List<Job> request = submit(simulation, 1, 5 * MILLISECOND);
+    simulation.run(400 * MILLISECOND);
+    assertThat(request.getFirst().finishedAt).isLessThan(FOR_EVER);
+  }
+
+  @AtEachSize
+  void oldRunsKeepAShareUnderAFloodOfYoungOnes(int procs) {
+    var simulation = new Simulation(procs);
+    List<Job> hogs = oldHogs(simulation);
+    long before = work(hogs);
+    List<Job> flood = submit(simulation, 100 * procs, 50 * MILLISECOND);
+    simulation.run(4 * SECOND);
+    double capacity = 4.0 * SECOND * procs;
+    assertThat((work(hogs) - before) / capacity).isBetween(0.05, 0.25);
+    assertThat(work(flood) / capacity).isGreaterThan(0.7);
+    assertThat(hogs).allSatisfy(hog -> assertThat(hog.longestWait).isLessThan(SECOND));
+  }
+
+  @AtEachSize
+  void anAwaitedLockHolderRunsAtOnce(int procs) {
+    var simulation = new Simulation(procs);
+    Job holder = oldHogs(simulation).getLast();
+    submit(simulation, 100, FOR_EVER);
+    simulation.run(50 * MILLISECOND);
+    holder.awaited = true;
+    long before = holder.done;
+    simulation.run(100 * MILLISECOND);
+    assertThat(holder.done - before).isGreaterThan(35 * MILLISECOND);
+  }
+
+  @AtEachSize
+  void lockHoldersStarveNeitherYoungNorOldRuns(int procs) {
+    var simulation = new Simulation(procs);
+    List<Job> hogs = oldHogs(simulation);
+    hogs.subList(0, 2 * procs).forEach(holder -> holder.awaited = true);
+    List<Job> requests = submit(simulation, procs, 25 * MILLISECOND);
+    simulation.run(2 * SECOND);
+    assertThat(requests).allMatch(request -> request.finishedAt != FOR_EVER);
+    assertThat(hogs).allSatisfy(hog -> assertThat(hog.longestWait).isLessThan(SECOND / 2));
+  }
+
+  @AtEachSize
+  void threadsComeFreelyAndThenTwentyASecond(int procs) {
+    for (boolean blocks : new boolean[] {true, false}) {
+      var simulation = new Simulation(procs);
+      submit(simulation, 1_000, FOR_EVER, job -> job.blocks = blocks);
+      simulation.run(SECOND);
+      int free = simulation.begun();
+      assertThat(free).isBetween(256, 256 + 2 * procs + 20);
+      simulation.run(4 * SECOND);
+      assertThat(simulation.begun() - free).isBetween(78 - procs, 80 + procs);
+    }
+  }
+
+  @AtEachSize
+  void aLongBurstOfRunsThatEndAddsNoThreads(int procs) {
+    var simulation = new Simulation(procs);
+    List<Job> burst = submit(simulation, 1_000 + 100 * procs, 10 * MILLISECOND);
+    simulation.finish(burst, 20 * SECOND);
+    assertThat(burst).allMatch(job -> job.finishedAt != FOR_EVER);
+    assertThat(simulation.mostBegun).isLessThanOrEqualTo(256 + 2 * procs);
+  }
+
+  @AtEachSize
+  void aThreadUnderTheCapIsKeptForGoroutinesThatHaveStarted(int procs) {
+    var simulation = new Simulation(procs);
+    simulation.table.conditions.maxThreads = 200;
+    simulation.table.conditions.paced = false;
+    submit(simulation, 1_000, FOR_EVER, job -> job.blocks = true);
+    simulation.run(4 * SECOND);
+    assertThat(simulation.begun()).isBetween(200 - procs, 199);
+    assertThat(simulation.table.admission.workerLimit).isEqualTo(200);
+    simulation.run(6 * SECOND);
+    assertThat(simulation.begun()).as("after a standstill").isEqualTo(200);
+  }
+
+  @AtEachSize
+  void aBurstThatFitsTheHeapInOrderStillFits(int procs) {
+    for (int part : new int[] {2, 5, 50}) {
+      var simulation = new Simulation(procs);
+      long each = HEAP / part / procs;
+      List<Job> burst = submit(simulation, 100 * procs, 10 * MILLISECOND, job -> job.kept = each);
+      simulation.finish(burst, 5 * SECOND);
+      assertThat(burst).allMatch(job -> job.finishedAt != FOR_EVER);
+      assertThat(simulation.mostLive).isLessThanOrEqualTo((long) (0.65 * HEAP));
+    }
+  }
+
+  @AtEachSize
+  void soDoesOneWhoseRunsGrowAsTheyGo(int procs) {
+    var simulation = new Simulation(procs);
+    long growth = HEAP / 5 / procs / 1_000;
+    List<Job> burst = submit(simulation, 12 * procs, SECOND / 2, job -> job.growth = growth);
+    simulation.finish(burst, 10 * SECOND);
+    assertThat(burst).allMatch(job -> job.finishedAt != FOR_EVER);
+    assertThat(simulation.mostLive).isLessThan((long) (0.8 * HEAP));
+  }
+
+  @AtEachSize
+  void garbageAloneHoldsNothingBackForLong(int procs) {
+    var simulation = new Simulation(procs);
+    submit(simulation, 200, FOR_EVER, job -> job.garbage = HEAP / 80 / procs);
+    simulation.run(2 * SECOND);
+    assertThat(simulation.begun()).isEqualTo(200);
+  }
+
+  @AtEachSize
+  void nobodyStarvesInAnyMix(int procs) {
+    for (int seed = 0; seed < 3; seed++) {
+      random.setSeed(seed);
+      var simulation = new Simulation(procs);
+      List<Job> hogs = submit(simulation, random.nextInt(2 * procs + 1), FOR_EVER);
+      var jobs = new ArrayList<Job>();
+      for (int wave = 0; wave < 40; wave++) {
+        long needed = MILLISECOND << random.nextInt(9);
+        jobs.addAll(
+            submit(
+                simulation,
+                1 + random.nextInt(procs),
+                needed,
+                job -> {
+                  job.blocks = random.nextInt(10) == 0;
+                  job.awaited = random.nextInt(20) == 0;
+                  job.kept = random.nextLong(HEAP / 20 / procs);
+                }));
+        simulation.run(random.nextInt(100) * MILLISECOND);
+      }
+      simulation.finish(jobs, 10 * SECOND);
+      assertThat(jobs).allMatch(job -> job.finishedAt != FOR_EVER);
+      assertThat(hogs).allSatisfy(hog -> assertThat(hog.longestWait).isLessThan(2 * SECOND));
+      assertThat(simulation.mostComputing).isLessThanOrEqualTo(2 * procs);
+    }
+  }
+
+  @Test
+  void aFloodOfShortRunsLeavesLongOnesAFifthOfAProcessor() {
+    var share = new Share();
+    long now = 0;
+    long given = 0;
+    while (now < SECOND) {
+      now += 1 + random.nextInt(100_000);
+      share.countShort(now, true);
+      long owed = share.owed();
+      given += owed;
+      now += owed;
+      share.countLong(now);
+    }
+    assertThat((double) given / now).isBetween(0.2, 0.3);
+  }
+}
