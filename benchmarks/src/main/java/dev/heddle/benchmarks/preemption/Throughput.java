@@ -10,13 +10,11 @@ import java.util.concurrent.Future;
 public final class Throughput {
   private Throughput() {}
 
-  /**
-   * The arguments are a {@link Work}, its size, and the number of tasks. A third as many warm up.
-   */
+  /** The arguments are a {@link Work}, its size, and the number of tasks. As many warm up. */
   public static void main(String[] arguments) throws Exception {
     Runnable work = Work.valueOf(arguments[0]).ofSize(Integer.parseInt(arguments[1]));
     int tasks = Integer.parseInt(arguments[2]);
-    runAll(Executors.callable(work), tasks / 3);
+    runAll(Executors.callable(work), tasks);
     long start = System.nanoTime();
     runAll(Executors.callable(work), tasks);
     System.out.println(tasks * 1e9 / (System.nanoTime() - start));

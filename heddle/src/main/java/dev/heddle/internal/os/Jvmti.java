@@ -69,7 +69,10 @@ public final class Jvmti {
             arena.allocateFrom("currentThread").address(),
             arena.allocateFrom("()Ljava/lang/Thread;").address(),
             0);
-    self = call(newGlobalRef, jni, NativeCalls.call(function(jni, 116), jni, type, method, 0, 0));
+    MemorySegment exceptionCheck = function(jni, 228);
+    long current = NativeCalls.call(function(jni, 116), jni, type, method, 0, 0);
+    require((byte) call(exceptionCheck, jni, 0) == 0, "the current thread is not found");
+    self = call(newGlobalRef, jni, current);
     out.fill((byte) 0).set(JAVA_LONG, 0, CAN_SUSPEND);
     require((int) call(function(jvmti, 141), jvmti, out.address()) == 0, "it is another agent's");
   }

@@ -38,10 +38,9 @@ final class LoadMonitor implements Runnable {
       inUse = Math.max(Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory(), 0);
       sentinel = collected ? new WeakReference<>(new Object()) : sentinel;
     }
-    boolean workWaits =
-        core.backlog.size() > 0
-            || (!(core.idle.hasSpareWorker() && core.longRuns.mayDetach)
-                && core.hasWokenWork(true));
+    boolean newWait = core.backlog.size() > 0;
+    boolean wokenWait =
+        !(core.idle.hasSpareWorker() && core.longRuns.mayDetach) && core.hasWokenWork(true);
     boolean suspectsGarbage;
     LongRuns longRuns = core.longRuns;
     longRuns.lock();
@@ -50,13 +49,14 @@ final class LoadMonitor implements Runnable {
         longRuns.table.observeHeap(inUse, collected);
       }
       longRuns.table.observeLoad(firstRuns, runs - firstRuns, shortProcessors);
-      longRuns.table.conditions.workWaits = workWaits;
+      longRuns.table.conditions.newWait = newWait;
+      longRuns.table.conditions.wokenWait = wokenWait;
       longRuns.judge(now);
       suspectsGarbage = longRuns.table.suspectsGarbage();
     } finally {
       longRuns.locked = false;
     }
-    if (collected || !suspectsGarbage || !(workWaits || core.hasWokenWork(false))) {
+    if (collected || !suspectsGarbage || !(newWait || core.hasWokenWork(false))) {
       patience = longRuns.held == 0 ? Tuning.GARBAGE_PATIENCE : patience;
       collectAt = Clock.NEVER;
     } else if (collectAt == Clock.NEVER) {

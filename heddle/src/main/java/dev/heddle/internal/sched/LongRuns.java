@@ -56,7 +56,8 @@ public final class LongRuns extends SpinLock {
   /** Written under the lock. */
   volatile long pauses;
 
-  /** When a run last turned out long in a crowd. Guarded by the lock. */
+  // When a run last turned out long, and when one did so in a crowd. Guarded by the lock.
+  private long arrivedAt = -Tuning.CROWD_MEMORY;
   private long crowdedAt = -Tuning.CROWD_MEMORY;
 
   LongRuns(SchedulerCore core) {
@@ -123,7 +124,9 @@ public final class LongRuns extends SpinLock {
       if (from == State.SHORT && to == State.RUNNING) {
         run.protectedUntil = 0;
         int waiting = worker.queue.size() + core.global.size() + core.backlog.size();
-        crowdedAt = waiting >= Tuning.CROWD ? now : crowdedAt;
+        boolean follows = now - arrivedAt < Tuning.CROWD_MEMORY;
+        crowdedAt = follows && waiting >= Tuning.CROWD ? now : crowdedAt;
+        arrivedAt = now;
       }
       move(run, to, now);
       if (to == State.PAUSED) {

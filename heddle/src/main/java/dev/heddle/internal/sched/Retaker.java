@@ -29,6 +29,7 @@ final class Retaker {
 
   private final SchedulerCore core;
   private int cursor;
+  private long longContentionUntil;
 
   /** Written by sysmon, read by anyone. */
   volatile long handOffs;
@@ -83,7 +84,7 @@ final class Retaker {
         return 0;
       }
       // Most waits inside the JVM are brief, and all that have piled up then compute at once.
-      State to = blockedState(worker);
+      State to = blockedState(worker, now);
       boolean pilesUp = to == State.CONTENDING && !runs.admitsOthers && age < core.sliceNanos;
       return !pilesUp && retake(worker, to) ? ACTION | BLOCKED_RETAKEN : 0;
     } else if (computes && run.state == State.SHORT) {
@@ -98,10 +99,14 @@ final class Retaker {
     return mustGiveWay && retake(worker, computes ? State.DETACHED : State.CONTENDING) ? ACTION : 0;
   }
 
-  private static State blockedState(Worker worker) {
-    return Tasks.isParkedPinned(worker.current) || ThreadUsage.isInNative(worker)
-        ? State.BLOCKED
-        : State.CONTENDING;
+  /** One long wait inside the JVM, as for a slow class initialiser, shows what others will be. */
+  private State blockedState(Worker worker, long now) {
+    if (Tasks.isParkedPinned(worker.current) || ThreadUsage.isInNative(worker)) {
+      return State.BLOCKED;
+    } else if (now - worker.stall.awakeAt >= Tuning.LONG_CONTENTION) {
+      longContentionUntil = now + Tuning.LONG_CONTENTION;
+    }
+    return now < longContentionUntil ? State.BLOCKED : State.CONTENDING;
   }
 
   private boolean computes(Stall stall) {
@@ -149,7 +154,7 @@ final class Retaker {
         next = State.DETACHED;
         Preemption.startPreemptor();
       } else if ((state.isDetached() || state == State.CONTENDING) && stall.blocked) {
-        next = blockedState(run.worker);
+        next = blockedState(run.worker, now);
       }
       if (next != state || state == State.RUNNING || state.isDetached()) {
         core.longRuns.change(run, stall.progress, state, next);

@@ -19,6 +19,9 @@ final class Stall {
   /** The time that it has spent on a core since it was first sampled, or last blocked. */
   long computed;
 
+  /** When a sample last found it awake. */
+  long awakeAt;
+
   private long sampledAt;
   private long nextSampleAt;
   private long cpuTime;
@@ -37,6 +40,7 @@ final class Stall {
     }
     progress = seen;
     since = now;
+    awakeAt = now;
     blocked = false;
     computed = 0;
     sampledAt = 0;
@@ -65,6 +69,7 @@ final class Stall {
     sawRunning |= !asleep;
     if (!doubted) {
       blocked = asleep;
+      awakeAt = asleep ? awakeAt : now;
       computed = asleep ? 0 : computed + used;
       nextSampleAt = now + Math.min((now - since) / 2, Tuning.SAMPLE_PERIOD / 2);
     }

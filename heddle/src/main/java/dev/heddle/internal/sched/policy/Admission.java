@@ -26,8 +26,11 @@ public final class Admission {
 
     public Pausing pausing = Pausing.NONE;
 
-    /** Whether new goroutines are set aside, or others wait for want of a worker. */
-    public boolean workWaits;
+    /** Whether new goroutines are set aside. */
+    public boolean newWait;
+
+    /** Whether others wait because of a verdict. */
+    public boolean wokenWait;
   }
 
   // The verdicts.
@@ -41,9 +44,10 @@ public final class Admission {
   public int workerLimit = Integer.MAX_VALUE;
 
   private final Allowance threads = new Allowance();
+
+  // On the threads that compute without a processor: for new goroutines, and for woken ones.
   private final Allowance computers = new Allowance();
-  private int threadBase;
-  private int computerBase;
+  private final Allowance detachers = new Allowance();
 
   /** When the count of runs last changed. */
   private long changedAt;
@@ -51,52 +55,57 @@ public final class Admission {
   private int lastHeld;
 
   void judge(long now, Conditions given, RunTable table, HeapBound heap) {
-    int held = table.held();
-    int detached = table.delayingCollections();
-    int computing = detached + table.count(LongRun.State.CONTENDING);
-    int announced = table.count(LongRun.State.ANNOUNCED);
-    int stopped = table.count(LongRun.State.PARKED) + table.count(LongRun.State.PAUSED);
     int procs = given.procs;
-    int cap = given.maxThreads - announced;
+    int held = table.held();
+    int cap = given.maxThreads - table.count(LongRun.State.ANNOUNCED);
     int reserve = Math.clamp(cap / 8, 1, Tuning.RESERVED_THREADS);
-    threadBase =
+    threads.base =
         given.paced ? Math.min(Tuning.FREE_THREADS + procs, cap - 2 * reserve) : cap - reserve;
-    computerBase =
-        switch (given.pausing) {
-          case NONE -> Tuning.UNPAUSED_A_PROCESSOR * procs;
-          case PREPARING -> procs;
-          case READY -> procs + 1;
-        };
+    long threadBound = threads.update(now, held, procs, given.newWait || given.wokenWait);
     changedAt = held == lastHeld ? changedAt : now;
     lastHeld = held;
-    // While threads are being paused, more of them would only take the pauser's core.
-    boolean catchingUp =
-        given.pausing == Pausing.PREPARING
-            || (given.pausing == Pausing.READY && table.count(LongRun.State.DETACHED) > 2 * procs);
-    boolean mayGrow = given.workWaits && !catchingUp;
-    int threadBound = threads.update(now, threadBase, held, procs, given.workWaits);
-    int computerBound = computers.update(now, computerBase, computing, procs, mayGrow);
     // Runs in probation are not counted, and each processor may have one that is about to block.
     int forNew = now - changedAt >= Tuning.LAST_THREAD_PATIENCE ? cap : cap - procs;
-    int margin = given.pausing == Pausing.PREPARING ? 1 : procs;
-    boolean few = held < procs;
-    admitsBurst =
-        few || (held < Math.min(threadBound, forNew) && computing < computerBound && heap.hasRoom);
-    admitsOthers =
-        few
-            || (held < Math.min((long) threadBound + reserve, forNew)
-                && computing < computerBound + margin
-                && !heap.isFull);
-    mayDetach = detached < computerBound + margin + procs - 1;
+    int stopped = table.count(LongRun.State.PARKED) + table.count(LongRun.State.PAUSED);
     long forWoken = Math.min(stopped, Tuning.WOKEN_THREADS) + 2L * reserve + procs;
     workerLimit = (int) Math.min(threadBound + forWoken, given.maxThreads);
+
+    int spareCores = judgeCores(now, given, table);
+    int margin = given.pausing == Pausing.PREPARING ? 1 : procs;
+    boolean few = held < procs;
+    admitsBurst = few || (held < Math.min(threadBound, forNew) && spareCores > 0 && heap.hasRoom);
+    admitsOthers =
+        few
+            || (held < Math.min(threadBound + reserve, forNew)
+                && spareCores + margin > 0
+                && !heap.isFull);
   }
 
-  /** A computation has ended, which leaves these counts. */
-  void relieve(long now, int held, int computing, boolean wasComputing) {
-    threads.relieve(now, threadBase, held);
-    if (wasComputing) {
-      computers.relieve(now, computerBase, computing);
+  /** Returns how many more runs of a burst may compute without a processor. */
+  private int judgeCores(long now, Conditions given, RunTable table) {
+    int procs = given.procs;
+    int unpaused = Tuning.UNPAUSED_A_PROCESSOR * procs;
+    boolean pauses = given.pausing != Pausing.NONE;
+    // While threads wait to be paused, more of them would only take the core from the one that can.
+    int toPause = pauses ? table.count(LongRun.State.DETACHED) : 0;
+    boolean catchingUp = given.pausing == Pausing.PREPARING || toPause > 2 * procs;
+    computers.base = !pauses ? unpaused : given.pausing == Pausing.READY ? procs + 1 : procs;
+    computers.period = pauses ? Tuning.STANDSTILL : Tuning.GROWTH_PERIOD;
+    int computing = table.wantingCores();
+    int bound = computers.update(now, computing, procs, given.newWait && !catchingUp);
+    detachers.base = bound + unpaused;
+    int detached = computing - table.count(LongRun.State.CONTENDING);
+    mayDetach =
+        detached < detachers.update(now, detached, procs, given.wokenWait)
+            && toPause < (given.pausing == Pausing.PREPARING ? 2 : 3) * procs;
+    return bound - computing;
+  }
+
+  /** A computation has ended, which makes room for another. */
+  void relieve(long now, RunTable table, boolean wasDetached) {
+    threads.relieve(now, table.held());
+    if (wasDetached) {
+      computers.relieve(now, table.wantingCores());
     }
   }
 }

@@ -77,8 +77,7 @@ public final class RunTable {
       runs[size] = null;
       if (computes(from)) {
         (run.isFirst ? firstRuns : laterRuns).countLongEnd();
-        admission.relieve(
-            now, held(), delayingCollections() + count(State.CONTENDING), from.isDetached());
+        admission.relieve(now, this, from.isDetached());
       }
     }
   }
@@ -92,8 +91,9 @@ public final class RunTable {
     return size - count(State.ANNOUNCED);
   }
 
-  int delayingCollections() {
-    return count(State.DETACHED) + count(State.UNSTOPPABLE);
+  /** The runs without a processor that compute or soon will, and hold up collections if so. */
+  int wantingCores() {
+    return count(State.DETACHED) + count(State.UNSTOPPABLE) + count(State.CONTENDING);
   }
 
   private int computing() {

@@ -55,6 +55,9 @@ public final class Tuning {
   /** Where nothing can pause a thread, this many may compute for each processor before pacing. */
   public static final int UNPAUSED_A_PROCESSOR = 8;
 
+  /** Loading a class takes less than this, so a longer wait inside the JVM counts as blocking. */
+  public static final long LONG_CONTENTION = 50 * MILLISECOND;
+
   /** Workers take one part in this many of the system's spare threads; the program has the rest. */
   public static final int SPARE_THREADS_DIVISOR = 4;
 
@@ -67,7 +70,7 @@ public final class Tuning {
   /** Work is held back this long for what may be garbage, before a collection settles it. */
   public static final long GARBAGE_PATIENCE = 500 * MILLISECOND;
 
-  /** So many goroutines queued behind a long run are a crowd, and new ones among them wait. */
+  /** So many goroutines queued behind a second long run are a crowd. One may be their starter. */
   public static final int CROWD = 4;
 
   /** A crowd is over once no run has turned out long for this time. */

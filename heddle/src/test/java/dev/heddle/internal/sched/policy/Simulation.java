@@ -148,7 +148,7 @@ final class Simulation {
     uncollected = collected ? 0 : uncollected;
     table.observeHeap(Math.min(live + uncollected, HEAP), collected);
     table.observeLoad(begunCount, 0, count(job -> job.state == State.SHORT));
-    table.conditions.workWaits = !backlog.isEmpty();
+    table.conditions.newWait = !backlog.isEmpty();
     table.judge(now);
   }
 
