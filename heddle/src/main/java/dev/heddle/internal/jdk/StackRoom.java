@@ -11,6 +11,11 @@ public final class StackRoom {
     descend(FRAMES);
   }
 
+  /** Likewise for several times as much, which an interpreted call through FFM may need. */
+  public static void requireForNativeCall() {
+    descend(5 * FRAMES);
+  }
+
   private static void descend(int frames) {
     if (frames > 0) {
       descend(frames - 1);

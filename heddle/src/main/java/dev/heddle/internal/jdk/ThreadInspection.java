@@ -40,6 +40,8 @@ public final class ThreadInspection {
 
   private static final MethodHandle MEMBERS =
       Internals.method(CONTAINER, "threads", methodType(Stream.class));
+  private static final MethodHandle STATE =
+      Internals.method(Thread.class, "threadState", methodType(Thread.State.class));
   private static final MethodHandle MOUNTED_STACK;
 
   /** A longer timeout may have saturated its deadline, which then says nothing of its start. */
@@ -100,6 +102,15 @@ public final class ThreadInspection {
   private static List<?> members(Object container) {
     try {
       return ((Stream<?>) MEMBERS.invoke(container)).toList();
+    } catch (Throwable failure) {
+      throw JdkThreads.rethrow(failure);
+    }
+  }
+
+  /** A thread's state, without calling {@link Thread#getState}, which a program may override. */
+  public static Thread.State stateOf(Thread thread) {
+    try {
+      return (Thread.State) STATE.invokeExact(thread);
     } catch (Throwable failure) {
       throw JdkThreads.rethrow(failure);
     }

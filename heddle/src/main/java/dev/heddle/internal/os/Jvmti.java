@@ -18,6 +18,9 @@ import java.util.concurrent.locks.LockSupport;
  * one call to the next leads through no such method.
  */
 public final class Jvmti {
+  /** After so many calls the JDK has specialised a handle, which loads a class. */
+  public static final int WARM_UP_CALLS = NativeCalls.WARM_UP_CALLS;
+
   private static final int JNI_VERSION = 0x00150000;
   private static final int JVMTI_VERSION = 0x30150000;
   private static final long CAN_SUSPEND = 1L << 20;

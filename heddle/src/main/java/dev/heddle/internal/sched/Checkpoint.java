@@ -68,6 +68,7 @@ final class Checkpoint {
       countdown = Math.clamp(paced, 1, LONGEST_COUNTDOWN);
       computed += Math.min(gap, Tuning.LONGEST_LOOK_GAP);
       sinceResumed += Math.min(gap, Tuning.LONGEST_LOOK_GAP);
+      worker.countdown = countdown; // Should the review throw, the next is no sooner.
       // A run that seldom looks is sysmon's to deal with, as if it had no checks.
       if (gap > Tuning.TICK && run.state != State.SHORT) {
         now = review(now, spins, false);
@@ -118,7 +119,7 @@ final class Checkpoint {
 
   /** A run without a processor parks too, and so gets one as soon as it is its turn. */
   private long park(boolean forShortWork) {
-    StackRoom.require();
+    StackRoom.requireForNativeCall();
     core.evacuate(worker.queue);
     Observation.report(Offence.Kind.PREEMPTED, worker, progress, computed);
     Events.mark(worker, EventSink.Mark.PREEMPTION);

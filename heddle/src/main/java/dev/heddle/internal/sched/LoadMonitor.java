@@ -6,7 +6,10 @@ import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
 import java.lang.ref.WeakReference;
 
-/** Tells the policy how the heap and the load stand. Used by sysmon alone. */
+/**
+ * Tells the policy how the heap and the load stand, and starts what it then asks for. Used by
+ * sysmon alone.
+ */
 final class LoadMonitor implements Runnable {
   private final SchedulerCore core;
 
@@ -14,8 +17,11 @@ final class LoadMonitor implements Runnable {
   private WeakReference<Object> sentinel = new WeakReference<>(null);
 
   private long heapAt;
+  private long prepareAt = Clock.NEVER;
   private long collectAt = Clock.NEVER;
-  private long patience = Tuning.GARBAGE_PATIENCE;
+
+  /** Written by the thread that collects. */
+  private volatile long patience = Tuning.GARBAGE_PATIENCE;
 
   LoadMonitor(SchedulerCore core) {
     this.core = core;
@@ -42,27 +48,33 @@ final class LoadMonitor implements Runnable {
     boolean wokenWait =
         !(core.idle.hasSpareWorker() && core.longRuns.mayDetach) && core.hasWokenWork(true);
     boolean suspectsGarbage;
+    boolean prepares;
     LongRuns longRuns = core.longRuns;
     longRuns.lock();
     try {
       if (inUse >= 0) {
-        longRuns.table.observeHeap(inUse, collected);
+        longRuns.table.observeHeap(now, inUse, collected);
       }
-      longRuns.table.observeLoad(firstRuns, runs - firstRuns, shortProcessors);
+      longRuns.table.observeLoad(now, firstRuns, runs - firstRuns, shortProcessors);
       longRuns.table.conditions.newWait = newWait;
       longRuns.table.conditions.wokenWait = wokenWait;
       longRuns.judge(now);
+      prepares = now >= prepareAt && longRuns.table.isTimeToPrepare(now, firstRuns);
       suspectsGarbage = longRuns.table.suspectsGarbage();
     } finally {
       longRuns.locked = false;
     }
+    if (prepareAt == Clock.NEVER && core.workers.size() > 0) {
+      prepareAt = now + Tuning.PREPARE_AFTER;
+    } else if (prepares) {
+      prepareAt = now + Tuning.LIMITS_PERIOD; // The system may refuse the thread.
+      Preemption.startPreemptor();
+    }
     if (collected || !suspectsGarbage || !(newWait || core.hasWokenWork(false))) {
-      patience = longRuns.held == 0 ? Tuning.GARBAGE_PATIENCE : patience;
       collectAt = Clock.NEVER;
     } else if (collectAt == Clock.NEVER) {
       collectAt = now + patience;
     } else if (now >= collectAt) {
-      patience *= 2;
       collectAt = Clock.NEVER;
       new RuntimeThread("heddle-collector", this).start();
     }
@@ -71,6 +83,8 @@ final class LoadMonitor implements Runnable {
   /** Runs that made garbage and now only compute would cause no collection, and be held to it. */
   @Override
   public void run() {
+    long start = Clock.now();
     System.gc();
+    patience = Tuning.GARBAGE_PATIENCE + Tuning.COLLECTION_SPACING * (Clock.now() - start);
   }
 }

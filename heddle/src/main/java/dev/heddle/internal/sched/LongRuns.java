@@ -48,6 +48,7 @@ public final class LongRuns extends SpinLock {
   volatile boolean mayPreempt = true;
   volatile boolean mayDetach = true;
   volatile boolean siftsBursts = true;
+  public volatile boolean wantsChecks = true;
   volatile long patience;
 
   /** When a run last parked. Written under the lock. */
@@ -70,7 +71,7 @@ public final class LongRuns extends SpinLock {
   private void move(Run run, State to, long now) {
     State from = run.state;
     if (to == State.ANNOUNCED) {
-      run.countAllocated(0);
+      run.countAllocated(0); // Reading the count would slow every such call.
     } else if (to != State.SHORT && !from.isStopped()) {
       run.countAllocated(Math.max(ThreadUsage.allocatedBytes(run.worker) - run.allocatedBefore, 0));
     }
@@ -102,6 +103,7 @@ public final class LongRuns extends SpinLock {
     mayDetach = table.admission.mayDetach;
     mayPreempt = table.mayPreempt();
     siftsBursts = table.siftsBursts();
+    wantsChecks = table.wantsChecks(now);
     patience = table.patience();
     boolean crowded = !admitsBurst || now - crowdedAt < Tuning.CROWD_MEMORY;
     if (core.isCrowded != crowded) {
@@ -121,14 +123,19 @@ public final class LongRuns extends SpinLock {
         return false;
       }
       long now = Clock.now();
-      if (from == State.SHORT && to == State.RUNNING) {
+      boolean alone = false;
+      if (from == State.SHORT) {
         run.protectedUntil = 0;
         int waiting = worker.queue.size() + core.global.size() + core.backlog.size();
         boolean follows = now - arrivedAt < Tuning.CROWD_MEMORY;
         crowdedAt = follows && waiting >= Tuning.CROWD ? now : crowdedAt;
         arrivedAt = now;
+        alone = waiting < Tuning.CROWD;
       }
       move(run, to, now);
+      if (alone) {
+        table.giveHeadStart(run);
+      }
       if (to == State.PAUSED) {
         pauses++;
       } else if (from == State.SHORT

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class Preemption {
   /** The agent's thread, which arms checks and pauses threads. No method may block. */
   public interface Preemptor {
-    /** Starts the thread if need be, and has it look at once. Only sysmon calls it. */
+    /** Starts the thread, unless it has started. Only sysmon calls it. */
     void start();
 
     /** Has the thread look at once, if it has started. */

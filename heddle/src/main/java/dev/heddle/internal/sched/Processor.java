@@ -23,6 +23,7 @@ final class Processor extends Padded {
   // The runs begun on it, and those taken from the backlog. Written by its holder, as hints.
   long runs;
   long firstRuns;
+  long runsAtFirstRun;
 
   Processor(int index) {
     this.index = index;

@@ -17,6 +17,7 @@ final class Retaker {
   /** What an inspection can find, as bits. */
   static final int PROGRESS = 1;
 
+  /** A run that stands still and reaches no check. */
   static final int STALL = 2;
 
   /** A goroutine that only sysmon would rescue from a reserved runnext. */
@@ -61,10 +62,10 @@ final class Retaker {
         found |= worker.queue.nextIsReserved ? PROGRESS | RESERVATION : PROGRESS;
         continue;
       }
-      found |= worker.queue.nextIsReserved ? STALL | ACTION : STALL;
+      found |= worker.queue.nextIsReserved ? ACTION : 0;
       worker.queue.nextIsReserved = false;
       if (worker.checkpoint.isSilent(now)) {
-        found |= inspectStalled(worker, contended, wokenWaits, now);
+        found |= STALL | inspectStalled(worker, contended, wokenWaits, now);
       }
     }
     return found;
@@ -125,7 +126,7 @@ final class Retaker {
     Offence.Kind kind = stall.blocked ? Offence.Kind.BLOCKED : Offence.Kind.COMPUTING;
     Observation.report(kind, worker, stall.progress, Clock.now() - stall.since);
     if (to == State.DETACHED) {
-      Preemption.startPreemptor();
+      Preemption.wakePreemptor();
     }
     return true;
   }
@@ -152,7 +153,7 @@ final class Retaker {
       State next = state;
       if ((state == State.BLOCKED || state == State.CONTENDING) && computes(stall)) {
         next = State.DETACHED;
-        Preemption.startPreemptor();
+        Preemption.wakePreemptor();
       } else if ((state.isDetached() || state == State.CONTENDING) && stall.blocked) {
         next = blockedState(run.worker, now);
       }

@@ -39,7 +39,6 @@ final class Search extends Padded {
   private long globalAtDispatch;
   private int sysmonTicks;
   private long installedAtDispatch;
-  private long newAtDispatch;
   private long countedDispatches;
   private long yieldAtDispatch;
   private int yields;
@@ -56,7 +55,7 @@ final class Search extends Padded {
       if (core.idle.busyProcessors() > core.idle.procs() || !doRounds(held)) {
         return null;
       }
-      long sinceNew = worker.counters.dispatches - newAtDispatch;
+      long sinceNew = held.runs - held.runsAtFirstRun;
       Runnable owed = !core.isCrowded || sinceNew >= Tuning.NEW_PERIOD ? takeNew(held) : null;
       if (owed != null) {
         return found(owed);
@@ -90,7 +89,7 @@ final class Search extends Padded {
     LongRuns runs = core.longRuns;
     Runnable task = runs.admitsOthers ? core.backlog.poll(runs.admitsBurst) : null;
     if (task != null) {
-      newAtDispatch = worker.counters.dispatches;
+      held.runsAtFirstRun = held.runs;
       worker.run.isFirst = true;
       held.firstRuns++;
     }
@@ -110,8 +109,7 @@ final class Search extends Padded {
     roundsAt = Clock.now();
     untilRounds = Math.min(untilRounds, roundsInterval);
     sysmonTicks = core.sysmonTicks;
-    newAtDispatch = worker.counters.dispatches;
-    installedAtDispatch = newAtDispatch;
+    installedAtDispatch = worker.counters.dispatches;
   }
 
   /** A long run has ended, so the rounds are overdue. */

@@ -42,7 +42,6 @@ final class Sysmon implements Runnable {
   private int quietTicks;
   private long actedAt = Clock.now();
   private long followAt;
-  private long prepareAt;
   private boolean sawStopped;
 
   /** Sysmon's thread, whose timers go to its scheduler. */
@@ -137,12 +136,6 @@ final class Sysmon implements Runnable {
       retaker.followRuns(now);
     }
     load.tick(now);
-    if (prepareAt == 0 && core.workers.size() > 0) {
-      prepareAt = now + Tuning.PREPARE_AFTER;
-    } else if (prepareAt != 0 && now >= prepareAt) {
-      prepareAt = Clock.NEVER;
-      Preemption.startPreemptor();
-    }
     // A run that is stopped only while a short one passes is not worth waking a thread for.
     if (runs.hasDetached() || (sawStopped && runs.hasStopped())) {
       Preemption.keepPreemptorAwake();
@@ -152,7 +145,7 @@ final class Sysmon implements Runnable {
 
   /** Sets the length of the next tick by what this one {@code found}. */
   private void pace(int found, long now) {
-    actedAt = (found & Retaker.ACTION) != 0 || core.longRuns.active > 0 ? now : actedAt;
+    actedAt = (found & Retaker.ACTION) != 0 || core.longRuns.hasDetached() ? now : actedAt;
     boolean reserved = (found & Retaker.RESERVATION) != 0 && core.idle.hasIdleProcessor();
     boolean calm = (found & Retaker.STALL) == 0 && now - actedAt > Tuning.CALM_AFTER;
     long longest =
@@ -169,6 +162,7 @@ final class Sysmon implements Runnable {
     boolean unpolled = watch.isUnpolledSince(now - Tuning.TICK / 2);
     if (unpolled) {
       watch.pollNow();
+      actedAt = core.longRuns.active > 0 ? now : actedAt; // Checks cannot ask every poller.
     }
     boolean needsWatcher =
         core.idle.busyProcessors() == 0

@@ -323,10 +323,12 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
    */
   public static boolean beginBlocking() {
     Worker worker = carrier();
-    if (worker == null || Thread.currentThread() == worker || worker.processor == null) {
+    if (worker == null
+        || Thread.currentThread() == worker
+        || worker.run.state == LongRun.State.ANNOUNCED) {
       return false;
     }
-    StackRoom.require();
+    StackRoom.requireForNativeCall();
     worker.core.longRuns.changeOwn(worker.run, LongRun.State.ANNOUNCED);
     Processor held = worker.takeProcessor();
     if (held != null) {

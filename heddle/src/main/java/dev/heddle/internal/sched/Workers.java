@@ -93,7 +93,7 @@ final class Workers implements IdleWorkers.Starter {
   /** Sysmon only: keeps the cap within the system's limits, once there are spare workers. */
   void followLimits(long now) {
     int procs = core.idle.procs();
-    if (count.get() > procs && now >= limitsAt) {
+    if ((count.get() > procs || cap < maxThreads) && now >= limitsAt) {
       limitsAt = now + Tuning.LIMITS_PERIOD;
       long unclaimed = Math.max(ThreadLimits.spare() + count.get() - procs, 0);
       cap = (int) Math.min(procs + unclaimed / Tuning.SPARE_THREADS_DIVISOR, maxThreads);

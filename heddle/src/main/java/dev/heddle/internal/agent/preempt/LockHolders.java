@@ -2,6 +2,7 @@ package dev.heddle.internal.agent.preempt;
 
 import dev.heddle.internal.jdk.HeldLocks;
 import dev.heddle.internal.jdk.Tasks;
+import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.sched.LongRuns;
 import dev.heddle.internal.sched.Preemption;
@@ -32,6 +33,7 @@ final class LockHolders {
       var _ = HeldLocks.of(Thread.currentThread());
     }
     var _ = waiters();
+    var _ = ThreadInspection.stateOf(Thread.currentThread());
   }
 
   void promote(LongRuns runs) {
@@ -40,7 +42,7 @@ final class LockHolders {
     for (Thread waiter : waiters()) {
       if (LockSupport.getBlocker(waiter) instanceof AbstractOwnableSynchronizer lock) {
         HeldLocks.addHolders(lock, holders);
-      } else if (waiter.getState() == Thread.State.BLOCKED) {
+      } else if (ThreadInspection.stateOf(waiter) == Thread.State.BLOCKED) {
         blocked.add(waiter);
       }
     }

@@ -50,7 +50,11 @@ final class Pauser {
     long handle = jvmti.handleOf(self);
     jvmti.isInJava(handle);
     jvmti.release(handle);
-    StackTraceElement[] stack = ThreadInspection.mountedStack(self);
+    StackTraceElement[] stack = null;
+    for (int call = 0; call < Jvmti.WARM_UP_CALLS; call++) {
+      stack = ThreadInspection.mountedStack(self);
+    }
+    var _ = ThreadInspection.carrierOf(Thread.ofVirtual().unstarted(self));
     var _ = new Attempt(stack != null && isSafe(stack) ? State.PAUSED : State.NATIVE, stack);
   }
 

@@ -18,6 +18,7 @@ import dev.heddle.internal.sched.policy.LongRun.State;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntConsumer;
@@ -49,6 +50,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   private @Nullable Pauser pauser;
   private @Nullable LockHolders lockHolders;
   private long lockScanAt;
+  private List<SchedulerCore> cores = List.of();
 
   /** What is known of one worker's run. */
   static final class Notes {
@@ -106,7 +108,6 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
         started.set(false);
       }
     }
-    wake();
   }
 
   @Override
@@ -136,18 +137,23 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
         long now = Clock.now();
         boolean scansLocks = now >= lockScanAt;
         lockScanAt = scansLocks ? now + Tuning.LOCK_SCAN_PERIOD : lockScanAt;
-        for (SchedulerCore core : Schedulers.live()) {
+        // A full heap must not keep the runs that hold it from going on, so this allocates nothing.
+        for (int index = 0; index < cores.size(); index++) {
+          resume(cores.get(index));
+        }
+        cores = Schedulers.live();
+        boolean wantsChecks = false;
+        for (SchedulerCore core : cores) {
           wait = Math.min(wait, serve(core, scansLocks));
           busyAt = Math.max(busyAt, core.longRuns().parkedAt);
+          wantsChecks |= core.longRuns().wantsChecks;
         }
-        busyAt = wait == Clock.NEVER ? busyAt : now;
         resting = wait == Clock.NEVER;
-        if (resting && arming.isArmed()) {
-          wait = busyAt + Tuning.DISARM_AFTER - now;
-          if (wait <= 0) {
-            arming.disarm();
-          }
+        busyAt = resting ? busyAt : now;
+        if (arming.isArmed() && (!wantsChecks || now - busyAt >= Tuning.DISARM_AFTER)) {
+          arming.disarm();
         }
+        wait = arming.isArmed() ? Math.min(wait, Tuning.DISARM_PERIOD) : wait;
         thread.awaitWake(this, wait);
       } catch (Throwable failure) {
         Warnings.survive(failure);
@@ -161,7 +167,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
       arming.prepare();
       lockHolders = new LockHolders();
       var _ = new Notes();
-      var _ = Schedulers.live();
+      cores = Schedulers.live();
       pauser = new Pauser(bridge);
     } catch (UnsupportedOperationException debuggerHasTheRight) {
       // It is right that nothing is paused behind a debugger's back.
@@ -174,9 +180,9 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   /** Returns how long this scheduler can be left alone. */
   private long serve(SchedulerCore core, boolean scansLocks) {
     LongRuns runs = core.longRuns();
-    resume(core);
     if (scansLocks && lockHolders != null && runs.hasStopped()) {
       lockHolders.promote(runs);
+      resume(core);
     }
     if (!runs.hasDetached()) {
       return runs.hasStopped() ? Tuning.LOCK_SCAN_PERIOD : Clock.NEVER;
@@ -249,7 +255,8 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
       runs.change(run, notes.progress, state, outcome);
     }
     long now = Clock.now();
-    boolean armed = stack != null && run.isSilent(now) && arming.step(stack, now);
+    boolean armed =
+        stack != null && runs.wantsChecks && run.isSilent(now) && arming.step(stack, now);
     notes.interval =
         armed ? Tuning.ARMING_PERIOD : Math.min(2 * notes.interval, Tuning.LONGEST_RETRY);
     notes.interval = outcome == State.PAUSED ? Tuning.PREEMPTOR_TICK : notes.interval;

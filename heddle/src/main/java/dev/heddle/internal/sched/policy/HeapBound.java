@@ -11,7 +11,7 @@ package dev.heddle.internal.sched.policy;
 final class HeapBound {
   private final long capacity;
 
-  /** The heap in use at the last look, after the last collection, and before any present run. */
+  /** The heap in use at the last look, after the last collection, and apart from the runs. */
   private long used;
 
   private long live;
@@ -19,6 +19,12 @@ final class HeapBound {
 
   /** What the runs claimed just after the last collection. */
   private long confirmed;
+
+  private long allocatedAtCollection;
+
+  // Since when collections have left about this much.
+  private long steadyLive;
+  private long steadySince;
 
   /** Whether a burst may begin another run. */
   boolean hasRoom = true;
@@ -37,14 +43,20 @@ final class HeapBound {
   }
 
   /** Notes the bytes in use. Fewer than last time show a collection, which may also be known. */
-  void observe(long inUse, boolean collected, LongRun[] runs, int count) {
-    if (collected || inUse < used) {
+  void observe(long now, long inUse, boolean collected, LongRun[] runs, int count) {
+    long claimed = 0;
+    long allocated = 0;
+    boolean anyStopped = false;
+    for (int index = 0; index < count; index++) {
+      claimed += runs[index].heldFromYouth;
+      allocated += runs[index].allocated;
+      anyStopped |= runs[index].state.isStopped();
+    }
+    boolean isLive = collected || inUse < used;
+    if (isLive) {
       live = inUse;
-      baseline = count == 0 ? live : Math.min(baseline, live);
-      long claimed = 0;
-      for (int index = 0; index < count; index++) {
-        claimed += runs[index].heldFromYouth;
-      }
+      allocatedAtCollection = allocated;
+      baseline = Math.min(baseline, live);
       confirmed = Math.min(claimed, live - baseline);
       for (int index = 0; index < count && confirmed < claimed; index++) {
         LongRun run = runs[index];
@@ -53,6 +65,15 @@ final class HeapBound {
       }
     }
     used = inUse;
+    if (Math.abs(live - steadyLive) > capacity / 100) {
+      steadyLive = live;
+      steadySince = now;
+    }
+    // What the heap has gained is the program's own, unless runs are growing by turns.
+    boolean isKnown = isLive || allocated == allocatedAtCollection;
+    if ((isLive && !anyStopped) || (isKnown && now - steadySince >= Tuning.STEADY_HEAP)) {
+      baseline = Math.max(baseline, live - confirmed);
+    }
   }
 
   void judge(LongRun[] runs, int count, int procs) {
@@ -78,7 +99,7 @@ final class HeapBound {
     hasRoom = !isFull && youth + atOnce * mostInYouth <= Tuning.BURST_ROOM * room;
     isFilling =
         count > procs
-            && Math.min(allocated, live - baseline) > Tuning.BURST_ROOM * (capacity - baseline);
+            && Math.min(allocated, live - baseline) > Tuning.GROWTH_ROOM * (capacity - baseline);
     confirmed = Math.min(confirmed, youth);
     suspectsGarbage = !hasRoom && youth > 2 * confirmed;
   }

@@ -70,7 +70,7 @@ public class LongRun {
       heldFromProbation = bytes;
       heldFromYouth = bytes;
     } else if (isYoung()) {
-      heldFromYouth += bytes - allocated;
+      heldFromYouth += Math.max(bytes - allocated, 0);
     }
     allocated = bytes;
   }

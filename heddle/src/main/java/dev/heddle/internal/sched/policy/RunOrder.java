@@ -6,8 +6,8 @@ import org.jspecify.annotations.Nullable;
  * The order in which stopped runs resume. Short runs go before all of them.
  *
  * <ol>
- *   <li>Runs with <i>priority</i>, which lasts a slice: the holders of awaited locks, and the head
- *       of a lower class that is owed its share.
+ *   <li>Runs with <i>priority</i>, which lasts a slice at most: the holders of awaited locks, the
+ *       first of a lower class that is owed its share, and a run that has just arrived alone.
  *   <li><i>Young</i> runs, in order of arrival, so that a burst finishes request by request.
  *   <li><i>Old</i> runs, by turns of a slice. One that is stopped early keeps its place.
  * </ol>
@@ -16,9 +16,11 @@ import org.jspecify.annotations.Nullable;
  * youth for each. So for as long again the newest young run goes first.
  *
  * <p>While runs must <i>finish in order</i> to fit the heap, old ones go before young ones, turns
- * are long, and the share is smaller.
+ * do not end, and the share is smaller.
  */
 final class RunOrder {
+  private static final long ENDLESS_TURN = Long.MAX_VALUE / 2;
+
   private final long slice;
   private final Line prior = new Line();
   private final Line young = new Line();
@@ -69,6 +71,13 @@ final class RunOrder {
     run.priorityLeft = 0;
   }
 
+  /**
+   * A run that arrives alone is likely to be nearly done, so it need not wait out others' youth.
+   */
+  void giveHeadStart(LongRun run) {
+    run.priorityLeft = slice / 2;
+  }
+
   /** Counts the time up to {@code now} against a run that has been computing. */
   void charge(LongRun run, long now) {
     long elapsed = Math.max(now - run.chargedAt, 0);
@@ -85,7 +94,7 @@ final class RunOrder {
       run.turnLeft = Math.min(run.turnLeft, run.priorityLeft);
     }
     if (wasYoung && !run.isYoung()) {
-      run.turnLeft = finishInOrder ? Tuning.IN_ORDER_TURN : 0;
+      run.turnLeft = finishInOrder ? ENDLESS_TURN : 0;
       newestFirstUntil =
           now >= newestFirstUntil + Tuning.YOUTH ? now + Tuning.YOUTH : newestFirstUntil;
     }
@@ -131,7 +140,7 @@ final class RunOrder {
   void resume(LongRun run, long now) {
     run.chargedAt = now;
     if (run.turnLeft <= 0) {
-      run.turnLeft = finishInOrder ? Tuning.IN_ORDER_TURN : slice;
+      run.turnLeft = finishInOrder ? ENDLESS_TURN : slice;
     } else if (!finishInOrder) {
       run.turnLeft = Math.min(run.turnLeft, slice);
     }

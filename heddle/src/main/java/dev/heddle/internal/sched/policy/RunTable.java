@@ -109,7 +109,8 @@ public final class RunTable {
   /** The run to resume now, if it is in {@code state}. */
   public @Nullable LongRun toResume(State state, long now) {
     LongRun first = order.first(now, conditions.procs);
-    int limit = state == State.PAUSED ? detachedLimit() : conditions.procs;
+    int limit =
+        state == State.PAUSED || count(State.DETACHED) > 0 ? detachedLimit() : conditions.procs;
     return first != null && first.state == state && computing() < limit ? first : null;
   }
 
@@ -150,6 +151,11 @@ public final class RunTable {
             || toResume(first.state, now) == null);
   }
 
+  /** A computing run has just entered the table, with no crowd behind it. */
+  public void giveHeadStart(LongRun run) {
+    order.giveHeadStart(run);
+  }
+
   /** Puts the holder of an awaited lock first. */
   public void promote(LongRun run, long now) {
     order.promote(run, now);
@@ -163,6 +169,28 @@ public final class RunTable {
   /** Whether a young run gives way to a burst's next goroutine, or leaves that to wait its turn. */
   public boolean siftsBursts() {
     return !firstRuns.isMostlyLong;
+  }
+
+  /**
+   * Whether to prepare for preemption now, which takes a core for a fifth of a second. A first
+   * burst whose runs all end soon needs none, and would only finish later for it.
+   */
+  public boolean isTimeToPrepare(long now, long firstRunCount) {
+    if (conditions.pausing == Admission.Pausing.READY) {
+      return false;
+    }
+    boolean inBurst = conditions.newWait || size > count(State.BLOCKED) + count(State.ANNOUNCED);
+    boolean wanted =
+        !inBurst || conditions.wokenWait || now - laterRuns.shortAt < Tuning.STANDSTILL;
+    for (int index = 0; index < size; index++) {
+      wanted |= now - runs[index].arrivedAt >= Tuning.YOUTH;
+    }
+    return wanted || (siftsBursts() && firstRunCount >= 4L * Tuning.TREND_RUNS * conditions.procs);
+  }
+
+  /** Whether there are short runs to gain by armed checks, which slow the long ones. */
+  public boolean wantsChecks(long now) {
+    return siftsBursts() || now - laterRuns.shortAt < Tuning.STANDSTILL;
   }
 
   /** How long a run computes before it counts as long. */
@@ -181,14 +209,14 @@ public final class RunTable {
   }
 
   /** Notes the bytes of the heap in use, and whether it is known to have just been collected. */
-  public void observeHeap(long inUse, boolean collected) {
-    heap.observe(inUse, collected, runs, size);
+  public void observeHeap(long now, long inUse, boolean collected) {
+    heap.observe(now, inUse, collected, runs, size);
   }
 
   /** Notes the runs ever begun, and the processors that now do short work. */
-  public void observeLoad(long firstRunCount, long laterRunCount, int shortProcessors) {
-    firstRuns.update(firstRunCount);
-    laterRuns.update(laterRunCount);
+  public void observeLoad(long now, long firstRunCount, long laterRunCount, int shortProcessors) {
+    firstRuns.update(now, firstRunCount);
+    laterRuns.update(now, laterRunCount);
     shortLoad += (shortProcessors - shortLoad) / 8;
   }
 

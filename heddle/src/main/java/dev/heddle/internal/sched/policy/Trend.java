@@ -7,6 +7,9 @@ package dev.heddle.internal.sched.policy;
 final class Trend {
   boolean isMostlyLong;
 
+  /** When most were last found to be short. */
+  long shortAt = -Tuning.STANDSTILL;
+
   private long begunBefore;
   private int endedLong;
 
@@ -15,9 +18,10 @@ final class Trend {
   }
 
   /** Given how many runs of the kind have ever begun. */
-  void update(long begun) {
+  void update(long now, long begun) {
     if (begun - begunBefore >= Tuning.TREND_RUNS || endedLong >= Tuning.TREND_RUNS) {
       isMostlyLong = 2L * endedLong > begun - begunBefore;
+      shortAt = isMostlyLong ? shortAt : now;
       begunBefore = begun;
       endedLong = 0;
     }

@@ -17,9 +17,6 @@ public final class Tuning {
   /** A class of long runs that is outranked still gets one slice in this many. */
   public static final int SHARE_PERIOD = 8;
 
-  /** While the heap is filling, a turn is long enough for most runs to end and free theirs. */
-  public static final long IN_ORDER_TURN = 10 * SECOND;
-
   /** Three units of short work earn one of long work, which leaves a fifth after overheads. */
   public static final int SHORT_TO_LONG = 3;
 
@@ -67,6 +64,15 @@ public final class Tuning {
   /** The part that stopped runs may have taken during probation, before none more is stopped. */
   public static final double STOPPED_ROOM = 0.4;
 
+  /** The part that long runs may gain by turns, before they finish in order instead. */
+  public static final double GROWTH_ROOM = 0.2;
+
+  /** A heap that has not changed for this long is not filling, and turns resume. */
+  public static final long STEADY_HEAP = 10 * SECOND;
+
+  /** A collection that Heddle asks for comes this many times its length after the last. */
+  public static final int COLLECTION_SPACING = 20;
+
   /** Work is held back this long for what may be garbage, before a collection settles it. */
   public static final long GARBAGE_PATIENCE = 500 * MILLISECOND;
 
@@ -80,7 +86,7 @@ public final class Tuning {
   public static final int BURST = 8;
 
   /** Beside a flood of woken goroutines, a new one that was set aside gets one run in this many. */
-  public static final int NEW_PERIOD = 32;
+  public static final int NEW_PERIOD = 16;
 
   // Checks and pauses.
 
@@ -113,6 +119,9 @@ public final class Tuning {
 
   /** Checks stay armed through the lulls of a load, and cost nothing once it has gone. */
   public static final long DISARM_AFTER = 60 * SECOND;
+
+  /** How often a resting preemptor asks whether armed checks still pay. */
+  public static final long DISARM_PERIOD = 250 * MILLISECOND;
 
   /** How often the holders of awaited locks are sought, which reads every platform thread. */
   public static final long LOCK_SCAN_PERIOD = 4 * MILLISECOND;

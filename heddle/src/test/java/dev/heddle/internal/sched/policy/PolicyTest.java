@@ -81,6 +81,20 @@ class PolicyTest {
   }
 
   @AtEachSize
+  void soTheyDoBesideShortWorkWithOrWithoutChecks(int procs) {
+    var simulation = new Simulation(procs);
+    var hogs = new ArrayList<Job>();
+    for (int index = 0; index < procs + 1; index++) {
+      hogs.add(simulation.submit(new Job(FOR_EVER, index % 2 == 0)));
+    }
+    simulation.run(SECOND);
+    simulation.shortLoad = procs / 2;
+    hogs.forEach(hog -> hog.done = SECOND);
+    simulation.run(2 * SECOND);
+    assertThat(hogs).allSatisfy(hog -> assertThat(hog.done - SECOND).isGreaterThan(SECOND / 2));
+  }
+
+  @AtEachSize
   void aRequestOvertakesOldHogs(int procs) {
     var simulation = new Simulation(procs);
     oldHogs(simulation);
@@ -187,12 +201,27 @@ class PolicyTest {
 
   @AtEachSize
   void soDoesOneWhoseRunsGrowAsTheyGo(int procs) {
+    for (long length : new long[] {SECOND / 2, 25 * SECOND}) {
+      var simulation = new Simulation(procs);
+      long growth = HEAP / 2 / procs / (2 * length / MILLISECOND);
+      int count = length > SECOND ? 3 * procs : 12 * procs;
+      List<Job> burst = submit(simulation, count, length, job -> job.growth = growth);
+      simulation.finish(burst, 20 * length);
+      assertThat(burst).allMatch(job -> job.finishedAt != FOR_EVER);
+      assertThat(simulation.mostLive).isLessThan((long) (0.85 * HEAP));
+    }
+  }
+
+  @AtEachSize
+  void turnsResumeOnceTheHeapIsSteady(int procs) {
     var simulation = new Simulation(procs);
-    long growth = HEAP / 5 / procs / 1_000;
-    List<Job> burst = submit(simulation, 12 * procs, SECOND / 2, job -> job.growth = growth);
-    simulation.finish(burst, 10 * SECOND);
-    assertThat(burst).allMatch(job -> job.finishedAt != FOR_EVER);
-    assertThat(simulation.mostLive).isLessThan((long) (0.8 * HEAP));
+    List<Job> hogs = oldHogs(simulation);
+    hogs.forEach(hog -> hog.garbage = 1_000);
+    hogs.getFirst().kept = HEAP / 2;
+    simulation.run(12 * SECOND);
+    hogs.forEach(hog -> hog.done = SECOND);
+    simulation.run(SECOND);
+    assertThat(hogs).allMatch(hog -> hog.done - SECOND > 200 * MILLISECOND);
   }
 
   @AtEachSize

@@ -51,6 +51,10 @@ final class Simulation {
   final RunTable table = new RunTable(SLICE, HEAP);
   final int procs;
   long now;
+
+  /** The processors that short work is said to keep busy. */
+  int shortLoad;
+
   int mostBegun;
   int mostComputing;
   long mostLive;
@@ -133,6 +137,9 @@ final class Simulation {
         job.countAllocated(job.kept + job.garbage * (job.done / STEP));
         if (job.state == State.SHORT) {
           table.move(job, job.blocks ? State.BLOCKED : State.RUNNING, now);
+          if (!job.blocks && backlog.size() < Tuning.CROWD) {
+            table.giveHeadStart(job);
+          }
         }
       }
     }
@@ -146,8 +153,8 @@ final class Simulation {
     mostLive = Math.max(mostLive, live);
     boolean collected = now % COLLECTION_PERIOD == 0;
     uncollected = collected ? 0 : uncollected;
-    table.observeHeap(Math.min(live + uncollected, HEAP), collected);
-    table.observeLoad(begunCount, 0, count(job -> job.state == State.SHORT));
+    table.observeHeap(now, Math.min(live + uncollected, HEAP), collected);
+    table.observeLoad(now, begunCount, 0, shortLoad + count(job -> job.state == State.SHORT));
     table.conditions.newWait = !backlog.isEmpty();
     table.judge(now);
   }
