@@ -7,7 +7,7 @@ public enum Mode {
 
   /**
    * With {@code --add-opens}: goroutines and their children run on Heddle. One that computes past
-   * its slice loses its processor instead of being preempted.
+   * its probation loses its processor instead of being preempted.
    */
   LIBRARY,
 

@@ -114,14 +114,17 @@ public final class Scheduler implements AutoCloseable {
       return this;
     }
 
-    /** Caps the worker threads, 10,000 by default. At the cap goroutines wait for one. */
+    /**
+     * Caps the worker threads. At the cap goroutines wait for one. By default it is 10,000, and
+     * threads past 256 come slowly.
+     */
     public Builder maxThreads(int maxThreads) {
       settings = settings.withMaxThreads(maxThreads);
       return this;
     }
 
     /**
-     * Sets how long a goroutine may compute while others wait, 10 ms by default. Anything under a
+     * Sets the turn of a goroutine that computes for long, 10 ms by default. Anything under a
      * millisecond means a millisecond.
      */
     public Builder slice(Duration slice) {

@@ -11,14 +11,15 @@ import dev.heddle.internal.sched.observe.Snapshot;
  * @param threads worker threads, in any state
  * @param idleThreads workers waiting to be needed
  * @param spinningThreads workers looking for goroutines to steal
- * @param runningGoroutines goroutines on a worker, including those blocked in a native call
- * @param queuedGoroutines runnable goroutines waiting for a processor
+ * @param runningGoroutines goroutines on a worker and not preempted, including those blocked in a
+ *     native call
+ * @param queuedGoroutines runnable goroutines waiting for a processor, preempted ones included
  * @param timers pending sleeps, timeouts and deadlines
  * @param descriptors sockets registered with the poller
  * @param dispatches times that a goroutine was started or resumed
  * @param steals times that a worker took goroutines from another
  * @param polls times that a worker asked which sockets are ready
- * @param preemptions times that a goroutine was made to yield
+ * @param preemptions times that a goroutine was stopped so that another could run
  * @param handOffs times that a processor left a blocked or computing goroutine
  * @param schedulingDelay how long runnable goroutines waited for a processor; when they come
  *     quickly, an estimate from a sample

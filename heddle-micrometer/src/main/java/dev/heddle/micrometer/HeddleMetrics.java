@@ -48,7 +48,7 @@ public final class HeddleMetrics implements MeterBinder {
     counter(registry, "dispatches", tags, "Starts and resumptions", Stats::dispatches);
     counter(registry, "steals", tags, "Thefts of goroutines between workers", Stats::steals);
     counter(registry, "polls", tags, "Polls for ready sockets", Stats::polls);
-    counter(registry, "preemptions", tags, "Goroutines made to yield", Stats::preemptions);
+    counter(registry, "preemptions", tags, "Goroutines stopped for others", Stats::preemptions);
     counter(registry, "handoffs", tags, "Processors that left a goroutine", Stats::handOffs);
     bindDelay(registry);
   }
