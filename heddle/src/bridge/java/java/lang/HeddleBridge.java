@@ -124,7 +124,12 @@ public final class HeddleBridge {
         int left = UNSAFE.getInt(carrier, countdownOffset) - 1;
         UNSAFE.putInt(carrier, countdownOffset, left);
         if (left <= 0) {
-          look(site);
+          UNSAFE.putInt(carrier, countdownOffset, Short.MAX_VALUE); // In case the look overflows.
+          try {
+            look(site);
+          } catch (StackOverflowError atTheVeryEnd) {
+            // The program's own loop needs no more stack, and must not fail for the look's sake.
+          }
         }
       }
     }

@@ -10,8 +10,8 @@ public final class Lateness {
   private Lateness() {}
 
   /**
-   * The arguments are a workload and the number of spinners. {@code spinners} takes the p99 once
-   * they all run, and {@code arrivals} the worst while they start.
+   * The arguments are a workload and the number of spinners. {@code spinners} takes the p99 a
+   * second after they were started, and {@code arrivals} the worst while they start.
    */
   public static void main(String[] arguments) throws Exception {
     int spinners = Integer.parseInt(arguments[1]);

@@ -2,6 +2,7 @@ package dev.heddle.internal.jdk;
 
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
 import java.util.concurrent.locks.AbstractOwnableSynchronizer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,6 +13,7 @@ public final class Tasks {
   private static final Class<?> TASK = SAMPLE.getClass();
   private static final VarHandle THREAD = Internals.field(TASK, "arg$1");
   private static final VarHandle STATE = Internals.field(VIRTUAL, "state");
+  private static final VarHandle TIMEOUT = Internals.field(VIRTUAL, "timeoutTask");
   private static final VarHandle BLOCKER = Internals.field(Thread.class, "parkBlocker");
   private static final int STARTED = (int) Internals.constant(VIRTUAL, "STARTED");
   private static final int YIELDED = (int) Internals.constant(VIRTUAL, "YIELDED");
@@ -20,7 +22,7 @@ public final class Tasks {
   private static final int BLOCKED = (int) Internals.constant(VIRTUAL, "BLOCKED");
 
   static {
-    var _ = isNew(SAMPLE) || lockWaiter(SAMPLE) == null; // Links the reads.
+    var _ = isNew(SAMPLE) || hasTimedOut(SAMPLE) || lockWaiter(SAMPLE) == null; // Links the reads.
   }
 
   private Tasks() {}
@@ -53,6 +55,14 @@ public final class Tasks {
   /** Whether the task's thread is runnable because it yielded. */
   public static boolean hasYielded(Runnable task) {
     return isIn(threadOf(task), YIELDED);
+  }
+
+  /** Whether the task's thread is runnable because its sleep or timeout has ended. */
+  public static boolean hasTimedOut(Runnable task) {
+    Thread thread = threadOf(task);
+    return thread != null
+        && (Object) TIMEOUT.get(thread) instanceof Future<?> timer
+        && timer.isDone();
   }
 
   /** Whether the task's thread has parked, and could not leave its carrier. */

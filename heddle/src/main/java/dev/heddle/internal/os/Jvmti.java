@@ -45,9 +45,9 @@ public final class Jvmti {
   private final long blockerField;
 
   /**
-   * Claims the right to suspend threads.
+   * Connects to the JVM.
    *
-   * @throws UnsupportedOperationException if another agent, such as a debugger, has it
+   * @throws UnsupportedOperationException if it has no tool interface that can be used safely
    */
   public Jvmti() {
     MemorySegment findClass = function(jni, 6);
@@ -76,6 +76,14 @@ public final class Jvmti {
     long current = NativeCalls.call(function(jni, 116), jni, type, method, 0, 0);
     require((byte) call(exceptionCheck, jni, 0) == 0, "the current thread is not found");
     self = call(newGlobalRef, jni, current);
+  }
+
+  /**
+   * Claims the right to suspend threads, which only one instance can ever have.
+   *
+   * @throws UnsupportedOperationException if another agent, such as a debugger, has it
+   */
+  public void claimSuspension() {
     out.fill((byte) 0).set(JAVA_LONG, 0, CAN_SUSPEND);
     require((int) call(function(jvmti, 141), jvmti, out.address()) == 0, "it is another agent's");
   }

@@ -39,10 +39,11 @@ final class Checkpoint {
   private long reviewAt;
   private boolean spunAtReview;
 
-  /** How long the run has been seen computing, in all and since it last resumed. */
+  /** How long the run has been seen computing. */
   private long computed;
 
-  private long sinceResumed;
+  /** After a look that ran out of stack or memory, none is taken until then. */
+  private long mutedUntil;
 
   Checkpoint(Worker worker) {
     this.worker = worker;
@@ -62,18 +63,21 @@ final class Checkpoint {
       progress = worker.progress;
       countdown = Tuning.FIRST_COUNTDOWN;
       computed = 0;
-      sinceResumed = 0;
+      mutedUntil = 0;
+    } else if (now < mutedUntil) {
+      worker.countdown =
+          LONGEST_COUNTDOWN; // The run falls silent, and so is sysmon's to deal with.
+      return;
     } else {
       long paced = Math.min(countdown * Tuning.LOOK_PERIOD / gap, 8L * countdown);
       countdown = Math.clamp(paced, 1, LONGEST_COUNTDOWN);
       computed += Math.min(gap, Tuning.LONGEST_LOOK_GAP);
-      sinceResumed += Math.min(gap, Tuning.LONGEST_LOOK_GAP);
-      worker.countdown = countdown; // Should the review throw, the next is no sooner.
-      // A run that seldom looks is sysmon's to deal with, as if it had no checks.
-      if (gap > Tuning.TICK && run.state != State.SHORT) {
-        now = review(now, spins, false);
-      } else if (computed >= core.longRuns.probation) {
-        now = review(now, spins, true);
+      // A run that seldom looks is sysmon's too, as if it had no checks.
+      boolean looksOften = gap <= Tuning.TICK || run.state == State.SHORT;
+      if (!looksOften || computed >= core.longRuns.probation) {
+        mutedUntil = now + Tuning.YOUTH;
+        now = review(now, spins, looksOften);
+        mutedUntil = 0;
       }
     }
     worker.countdown = countdown;
@@ -83,7 +87,7 @@ final class Checkpoint {
   /** Parks if the run must give way, and returns the time. */
   private long review(long now, boolean spins, boolean looksOften) {
     LongRuns runs = core.longRuns;
-    boolean thorough = now >= reviewAt;
+    boolean thorough = now >= reviewAt || (spins && runs.stopped > 0);
     State state = run.state;
     if (state == State.ANNOUNCED || (state != State.RUNNING && state != State.SHORT && !thorough)) {
       return now;
@@ -101,7 +105,7 @@ final class Checkpoint {
     if (held == null) {
       return looksOften || runs.yieldsToStopped(run, keepsSpinning, now) ? park(false) : now;
     } else if (!core.idle.hasCapacity()
-        && runs.yieldsToShort(run, wokenWorkWaits(held, thorough, now), sinceResumed, now)) {
+        && runs.yieldsToShort(run, wokenWorkWaits(held, thorough, now), now)) {
       return park(true);
     }
     return thorough && runs.yieldsToStopped(run, keepsSpinning, now) ? park(false) : now;
@@ -159,7 +163,6 @@ final class Checkpoint {
     granted = null;
     lookedAt = Clock.now();
     reviewAt = lookedAt + Tuning.REVIEW_PERIOD;
-    sinceResumed = core.longRuns.probation;
     worker.hold(arrived);
     Events.switched(worker);
   }

@@ -28,12 +28,14 @@ final class LoadMonitor implements Runnable {
   }
 
   void tick(long now) {
-    long firstRuns = 0;
+    long shortFirst = 0;
+    long shortLater = 0;
     long runs = 0;
     int shortProcessors = 0;
     for (Processor processor : core.idle.processors()) {
       Worker worker = processor.holder;
-      firstRuns += processor.firstRuns;
+      shortFirst += processor.shortFirstRuns;
+      shortLater += processor.shortLaterRuns;
       runs += processor.runs;
       shortProcessors += worker != null && worker.run.state == LongRun.State.SHORT ? 1 : 0;
     }
@@ -44,9 +46,11 @@ final class LoadMonitor implements Runnable {
       inUse = Math.max(Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory(), 0);
       sentinel = collected ? new WeakReference<>(new Object()) : sentinel;
     }
-    boolean newWait = core.backlog.size() > 0;
+    boolean newWait = core.backlog.size() > core.backlog.wokenSize();
+    boolean crowdWaits = core.backlog.wokenSize() > 0;
     boolean wokenWait =
-        !(core.idle.hasSpareWorker() && core.longRuns.mayDetach) && core.hasWokenWork(true);
+        !(core.idle.hasSpareWorker() && core.longRuns.mayDetach)
+            && (crowdWaits || core.hasWokenWork(true));
     boolean suspectsGarbage;
     boolean prepares;
     LongRuns longRuns = core.longRuns;
@@ -55,11 +59,12 @@ final class LoadMonitor implements Runnable {
       if (inUse >= 0) {
         longRuns.table.observeHeap(now, inUse, collected);
       }
-      longRuns.table.observeLoad(now, firstRuns, runs - firstRuns, shortProcessors);
+      longRuns.table.observeLoad(now, runs, shortFirst, shortLater, shortProcessors);
       longRuns.table.conditions.newWait = newWait;
+      longRuns.table.conditions.wokenSetAside = core.backlog.wokenSize();
       longRuns.table.conditions.wokenWait = wokenWait;
       longRuns.judge(now);
-      prepares = now >= prepareAt && longRuns.table.isTimeToPrepare(now, firstRuns);
+      prepares = now >= prepareAt && longRuns.table.isTimeToPrepare(now);
       suspectsGarbage = longRuns.table.suspectsGarbage();
     } finally {
       longRuns.locked = false;
@@ -70,7 +75,7 @@ final class LoadMonitor implements Runnable {
       prepareAt = now + Tuning.LIMITS_PERIOD; // The system may refuse the thread.
       Preemption.startPreemptor();
     }
-    if (collected || !suspectsGarbage || !(newWait || core.hasWokenWork(false))) {
+    if (collected || !suspectsGarbage || !(core.backlog.size() > 0 || core.hasWokenWork(false))) {
       collectAt = Clock.NEVER;
     } else if (collectAt == Clock.NEVER) {
       collectAt = now + patience;

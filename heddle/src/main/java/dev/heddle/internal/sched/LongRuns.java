@@ -3,6 +3,7 @@ package dev.heddle.internal.sched;
 import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.ThreadUsage;
+import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.LongRun.State;
 import dev.heddle.internal.sched.policy.RunTable;
 import dev.heddle.internal.sched.policy.Tuning;
@@ -43,13 +44,13 @@ public final class LongRuns extends SpinLock {
   volatile int announced;
   volatile int held;
   volatile int workerLimit = Integer.MAX_VALUE;
-  volatile boolean admitsBurst = true;
-  volatile boolean admitsOthers = true;
+  volatile int admitted = -1;
+  volatile int overtaking = -1;
+  volatile int wokenTolerance = Integer.MAX_VALUE;
+  volatile boolean siftsHogs;
   volatile boolean mayPreempt = true;
   volatile boolean mayDetach = true;
-  volatile boolean siftsBursts = true;
   public volatile boolean wantsChecks = true;
-  volatile long patience;
 
   /** When a run last parked. Written under the lock. */
   public volatile long parkedAt;
@@ -65,15 +66,14 @@ public final class LongRuns extends SpinLock {
     this.core = core;
     this.table = new RunTable(core.sliceNanos, Runtime.getRuntime().maxMemory());
     this.probation = table.probation();
-    this.patience = probation;
   }
 
   private void move(Run run, State to, long now) {
     State from = run.state;
     if (to == State.ANNOUNCED) {
-      run.countAllocated(0); // Reading the count would slow every such call.
+      table.countAllocated(run, 0); // Reading the count would slow every such call.
     } else if (to != State.SHORT && !from.isStopped()) {
-      run.countAllocated(Math.max(ThreadUsage.allocatedBytes(run.worker) - run.allocatedBefore, 0));
+      countAllocated(run);
     }
     table.move(run, to, now);
     run.stops += to.isStopped() ? 1 : 0;
@@ -85,9 +85,16 @@ public final class LongRuns extends SpinLock {
     held = table.size() - announced;
     active = held - table.count(State.BLOCKED) - table.count(State.CONTENDING);
     detached = active - stopped - table.count(State.RUNNING);
-    if (held != heldBefore || detached != detachedBefore) {
+    if (held != heldBefore
+        || detached != detachedBefore
+        || core.isCrowded
+        || core.backlog.size() > 0) {
       judge(now);
     }
+  }
+
+  private boolean countAllocated(Run run) {
+    return table.countAllocated(run, ThreadUsage.allocatedBytes(run.worker) - run.allocatedBefore);
   }
 
   /** Under the lock: brings admission up to date. */
@@ -98,14 +105,15 @@ public final class LongRuns extends SpinLock {
     table.conditions.pausing = Preemption.pausing();
     table.judge(now);
     workerLimit = table.admission.workerLimit;
-    admitsBurst = table.admission.admitsBurst;
-    admitsOthers = table.admission.admitsOthers;
+    admitted = table.admission.admitted;
+    overtaking = table.admission.overtaking;
+    wokenTolerance = table.admission.wokenTolerance;
+    siftsHogs = table.admission.siftsHogs;
     mayDetach = table.admission.mayDetach;
     mayPreempt = table.mayPreempt();
-    siftsBursts = table.siftsBursts();
     wantsChecks = table.wantsChecks(now);
-    patience = table.patience();
-    boolean crowded = !admitsBurst || now - crowdedAt < Tuning.CROWD_MEMORY;
+    boolean crowded = (admitted & Admission.BURST) == 0 || now - crowdedAt < Tuning.CROWD_MEMORY;
+    crowded |= held > 0 && core.backlog.size() > 0;
     if (core.isCrowded != crowded) {
       core.isCrowded = crowded;
     }
@@ -127,7 +135,8 @@ public final class LongRuns extends SpinLock {
       if (from == State.SHORT) {
         run.protectedUntil = 0;
         int waiting = worker.queue.size() + core.global.size() + core.backlog.size();
-        boolean follows = now - arrivedAt < Tuning.CROWD_MEMORY;
+        boolean follows =
+            now - arrivedAt < Tuning.CROWD_MEMORY || worker.queue.size() < Tuning.CROWD;
         crowdedAt = follows && waiting >= Tuning.CROWD ? now : crowdedAt;
         arrivedAt = now;
         alone = waiting < Tuning.CROWD;
@@ -201,14 +210,12 @@ public final class LongRuns extends SpinLock {
    * Whether a long run with a processor is to give it up for a short one.
    *
    * @param wokenWaits whether a woken goroutine waits, or one that has not been set aside
-   * @param age how long it has had the processor
    */
-  boolean yieldsToShort(Run run, boolean wokenWaits, long age, long now) {
+  boolean yieldsToShort(Run run, boolean wokenWaits, long now) {
     if (!mayPreempt || now < run.protectedUntil || !core.idle.hasSpareWorker()) {
       return false;
     }
-    return (wokenWaits && age >= patience)
-        || (admitsOthers && core.backlog.has(admitsBurst && (siftsBursts || !run.isYoung())));
+    return wokenWaits || core.backlog.has(core.admitted() & (run.isYoung() ? overtaking : -1));
   }
 
   /** Whether a computing run is to stop for a stopped one. */
@@ -218,8 +225,12 @@ public final class LongRuns extends SpinLock {
     }
     lock();
     try {
-      return (run.state == State.RUNNING || run.state.isDetached())
-          && table.mustGiveWay(run, now, spins);
+      if (run.state != State.RUNNING && !run.state.isDetached()) {
+        return false;
+      } else if (countAllocated(run)) {
+        judge(now);
+      }
+      return table.mustGiveWay(run, now, spins);
     } finally {
       locked = false;
     }

@@ -20,10 +20,12 @@ final class Processor extends Padded {
   /** Used by whoever has the processor. */
   final Share share = new Share();
 
-  // The runs begun on it, and those taken from the backlog. Written by its holder, as hints.
+  // Hints that its holder writes: the runs that have ended on it, their count when one was last
+  // taken from the backlog, and the new and woken ones from there that were short.
   long runs;
-  long firstRuns;
-  long runsAtFirstRun;
+  long runsAtBacklog;
+  long shortFirstRuns;
+  long shortLaterRuns;
 
   Processor(int index) {
     this.index = index;

@@ -4,6 +4,7 @@ import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.sched.observe.Observation;
 import dev.heddle.internal.sched.observe.Offence;
+import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.LongRun.State;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
@@ -86,7 +87,10 @@ final class Retaker {
       }
       // Most waits inside the JVM are brief, and all that have piled up then compute at once.
       State to = blockedState(worker, now);
-      boolean pilesUp = to == State.CONTENDING && !runs.admitsOthers && age < core.sliceNanos;
+      boolean pilesUp =
+          to == State.CONTENDING
+              && (!runs.mayPreempt
+                  || ((runs.admitted & Admission.OTHERS) == 0 && age < core.sliceNanos));
       return !pilesUp && retake(worker, to) ? ACTION | BLOCKED_RETAKEN : 0;
     } else if (computes && run.state == State.SHORT) {
       runs.change(run, stall.progress, State.SHORT, State.RUNNING);
@@ -95,7 +99,7 @@ final class Retaker {
     }
     boolean mustGiveWay =
         runs.mayDetach
-            && ((contended && runs.yieldsToShort(run, wokenWaits, age, now))
+            && ((contended && runs.yieldsToShort(run, wokenWaits, now))
                 || runs.yieldsToStopped(run, false, now));
     return mustGiveWay && retake(worker, computes ? State.DETACHED : State.CONTENDING) ? ACTION : 0;
   }

@@ -10,6 +10,8 @@ import dev.heddle.internal.sched.observe.EventSink;
 import dev.heddle.internal.sched.observe.Events;
 import dev.heddle.internal.sched.observe.Observation;
 import dev.heddle.internal.sched.observe.Snapshot;
+import dev.heddle.internal.sched.policy.Admission;
+import dev.heddle.internal.sched.policy.LongRun;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.sched.queue.Backlog;
 import dev.heddle.internal.sched.queue.GlobalQueue;
@@ -55,6 +57,9 @@ public final class SchedulerCore {
   private final Settings settings;
   private final ForkJoinPool facade;
   private final ThreadFactory threadFactory;
+
+  /** The id of the thread that last put a new goroutine in the global queue. Written by it. */
+  private volatile long lastStarter;
 
   /** Written by {@link #setProcs}. */
   private volatile boolean followsMachine;
@@ -222,17 +227,35 @@ public final class SchedulerCore {
   /** Makes a goroutine runnable, from any thread. */
   void submit(Runnable task) {
     Worker worker = Worker.carrier();
-    if (isCrowded && Tasks.isNew(task)) {
-      backlog.add(outsideDelays.mark(task), Thread.currentThread());
+    boolean inside = worker != null && worker.core == this;
+    if (isCrowded ? Tasks.isNew(task) : !inside && startsBesideABurst(task)) {
+      backlog.addNew(outsideDelays.mark(task), Thread.currentThread());
       if (hasAdmissibleWork()) {
         idle.wakeOne();
       }
       sysmon.wake();
-    } else if (worker != null && worker.core == this) {
+    } else if (worker != null && inside) {
       worker.submit(task);
     } else {
       inject(outsideDelays.mark(task));
     }
+  }
+
+  /**
+   * A burst in the global queue may yet be held back, by when nobody would know who started what.
+   */
+  private boolean startsBesideABurst(Runnable task) {
+    if (!Tasks.isNew(task)) {
+      return false;
+    }
+    Thread starter = Thread.currentThread();
+    if (starter.threadId() == lastStarter) {
+      return false;
+    } else if (global.size() >= Tuning.BURST && backlog.hasFewOf(starter)) {
+      return true;
+    }
+    lastStarter = starter.threadId();
+    return false;
   }
 
   void inject(Runnable task) {
@@ -246,17 +269,22 @@ public final class SchedulerCore {
    * to parked runs, which have threads of their own.
    */
   public void wakeIfWorkWaits() {
-    if (idle.hasIdleProcessor() && idle.spinners() == 0 && hasShortWork()) {
-      idle.wakeOne();
+    // With a full heap, what has begun must finish first.
+    if (longRuns.stopped > 0 && longRuns.mayPreempt) {
+      wakeForShortWork();
     }
     while (idle.hasIdleProcessor() && idle.spinners() == 0 && longRuns.canResume()) {
       Processor processor = idle.tryAcquire();
       if (processor != null && !longRuns.tryResume(processor, 0)) {
         idle.release(processor);
-        if (hasShortWork()) {
-          idle.wakeOne();
-        }
       }
+    }
+    wakeForShortWork();
+  }
+
+  private void wakeForShortWork() {
+    if (idle.hasIdleProcessor() && idle.spinners() == 0 && hasShortWork()) {
+      idle.wakeOne();
     }
   }
 
@@ -266,7 +294,25 @@ public final class SchedulerCore {
 
   /** Whether a goroutine in the backlog may begin. */
   boolean hasAdmissibleWork() {
-    return longRuns.admitsOthers && backlog.has(longRuns.admitsBurst);
+    return backlog.size() > 0 && backlog.has(admitted());
+  }
+
+  /**
+   * The kinds of goroutine in the backlog that may begin. Hogs are sifted on all processors but
+   * one, since taking a processor back is slow once native code has filled the cores.
+   */
+  int admitted() {
+    int sifting = 0;
+    if (longRuns.siftsHogs) {
+      for (Processor processor : idle.processors()) {
+        Worker worker = processor.holder;
+        sifting +=
+            worker != null && worker.run.isFromBacklog && worker.run.state == LongRun.State.SHORT
+                ? 1
+                : 0;
+      }
+    }
+    return longRuns.admitted & (sifting >= Math.max(idle.procs() - 1, 1) ? ~Admission.BURST : -1);
   }
 
   /** Whether a goroutine is in a run queue, counting one in a reserved runnext only if told to. */

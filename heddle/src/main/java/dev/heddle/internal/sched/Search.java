@@ -6,6 +6,7 @@ import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.sched.observe.DelaySampler;
 import dev.heddle.internal.sched.observe.EventSink;
 import dev.heddle.internal.sched.observe.Events;
+import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.sched.queue.RunQueue;
 import dev.heddle.internal.timer.Clock;
@@ -55,8 +56,9 @@ final class Search extends Padded {
       if (core.idle.busyProcessors() > core.idle.procs() || !doRounds(held)) {
         return null;
       }
-      long sinceNew = held.runs - held.runsAtFirstRun;
-      Runnable owed = !core.isCrowded || sinceNew >= Tuning.NEW_PERIOD ? takeNew(held) : null;
+      long sinceBacklog = held.runs - held.runsAtBacklog;
+      Runnable owed =
+          !core.isCrowded || sinceBacklog >= Tuning.BACKLOG_PERIOD ? takeBacklog(held, -1) : null;
       if (owed != null) {
         return found(owed);
       }
@@ -67,7 +69,7 @@ final class Search extends Padded {
       task = searched ? lookAround(held) : task;
       if (task == null) {
         return null;
-      } else if (!core.isCrowded || worker.run.isFirst || !setAsideIfNew(task)) {
+      } else if (!core.isCrowded || worker.run.isFromBacklog || !setAsideIfNew(task)) {
         return searched || spinning ? found(task) : task;
       }
     }
@@ -77,7 +79,7 @@ final class Search extends Padded {
     try {
       boolean isNew = Tasks.isNew(DelaySampler.unwrap(task));
       if (isNew) {
-        core.backlog.add(task, null);
+        core.backlog.addFound(task, true);
       }
       return isNew;
     } catch (OutOfMemoryError full) {
@@ -85,13 +87,28 @@ final class Search extends Padded {
     }
   }
 
-  private @Nullable Runnable takeNew(Processor held) {
-    LongRuns runs = core.longRuns;
-    Runnable task = runs.admitsOthers ? core.backlog.poll(runs.admitsBurst) : null;
+  /** Moves a woken crowd out of the way of what is woken later. A lone sleeper is no part of it. */
+  private void setAsideGlobal() {
+    int count = core.global.size();
+    Runnable task;
+    for (int left = count; left > 0 && (task = core.global.poll()) != null; left--) {
+      try {
+        Runnable resumes = DelaySampler.unwrap(task);
+        if (count > Tuning.BURST || !Tasks.hasTimedOut(resumes) || !queue.offer(task)) {
+          core.backlog.addFound(task, Tasks.isNew(resumes));
+        }
+      } catch (OutOfMemoryError full) {
+        queue.pushNext(task, core.global);
+        return;
+      }
+    }
+  }
+
+  private @Nullable Runnable takeBacklog(Processor held, int kinds) {
+    Runnable task = core.backlog.size() == 0 ? null : core.backlog.poll(core.admitted() & kinds);
     if (task != null) {
-      held.runsAtFirstRun = held.runs;
-      worker.run.isFirst = true;
-      held.firstRuns++;
+      held.runsAtBacklog = held.runs;
+      worker.run.isFromBacklog = true;
     }
     return task;
   }
@@ -166,10 +183,11 @@ final class Search extends Padded {
     long ownTurns = worker.counters.dispatches - globalAtDispatch;
     boolean ringWasEmpty = queue.ringSize() == 0;
     held.timers.fireDue(now, Tuning.TIMER_BATCH);
-    if (ringWasEmpty) {
+    if (ringWasEmpty && core.backlog.wokenSize() == 0) {
       takeGlobal(roundsInterval);
-    } else if (ownTurns >= Tuning.GLOBAL_PATIENCE_DISPATCHES
-        || now - globalAt >= Tuning.GLOBAL_PATIENCE) {
+    } else if (!ringWasEmpty
+        && (ownTurns >= Tuning.GLOBAL_PATIENCE_DISPATCHES
+            || now - globalAt >= Tuning.GLOBAL_PATIENCE)) {
       // Fewer than have run meanwhile, or the ring would stay full for as long as a crowd lasts.
       int room = queue.capacity() / 2 - queue.ringSize();
       takeGlobal((int) Math.max(Math.min(ownTurns / 2, room), 1));
@@ -185,7 +203,8 @@ final class Search extends Padded {
     countRuns(held);
     worker.noteAllocated();
     held.share.countShort(now, core.longRuns.stopped > core.longRuns.paused);
-    long owed = Math.max(held.share.owed(), yields >= Tuning.YIELD_STREAK ? Tuning.OWED_TURN : 0);
+    boolean stoppedGoFirst = yields >= Tuning.YIELD_STREAK || !core.longRuns.mayPreempt;
+    long owed = Math.max(held.share.owed(), stoppedGoFirst ? Tuning.OWED_TURN : 0);
     yields = owed > 0 ? 0 : yields;
     if (owed == 0 || !core.longRuns.canResume()) {
       return true;
@@ -213,6 +232,9 @@ final class Search extends Padded {
   private void takeGlobal(int limit) {
     globalAt = roundsAt;
     globalAtDispatch = worker.counters.dispatches;
+    if (core.global.size() > core.longRuns.wokenTolerance) {
+      setAsideGlobal();
+    }
     long earned = Math.min(worker.counters.dispatches - installedAtDispatch + 1, limit);
     core.global.refill(queue, (int) Math.min(core.global.size() / core.idle.procs() + 1, earned));
   }
@@ -226,12 +248,16 @@ final class Search extends Padded {
     if (held.timers.earliest() != Clock.NEVER) {
       held.timers.fireDue(Clock.now(), Tuning.TIMER_BATCH);
     }
-    Runnable task = takeQueued();
+    Runnable task = queue.poll();
+    if (task == null && core.backlog.wokenSize() > 0) {
+      task = takeBacklog(held, Admission.WOKEN_CROWD); // They were in the global queue earlier.
+    }
+    task = task != null ? task : takeQueued();
     if (task == null && core.watch.isUnpolledSince(Clock.NEVER)) {
       poll();
       task = takeQueued();
     }
-    task = task != null ? task : takeNew(held);
+    task = task != null ? task : takeBacklog(held, -1);
     if (task != null) {
       return task;
     } else if (core.longRuns.canResume()) {

@@ -175,6 +175,7 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
       task = timed.task();
     }
     current = task;
+    run.isFirst = Tasks.isNew(task);
     countdown = Tuning.FIRST_COUNTDOWN;
     counters.dispatches++;
     try {
@@ -184,8 +185,10 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
       current = null;
       pace.endDispatch();
       advance();
+      if (run.isFromBacklog) {
+        countIfShort();
+      }
       endLongRun();
-      run.isFirst = false;
       Events.switched(this);
     }
     Preemption.noteLockWaiter(task);
@@ -193,6 +196,16 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
 
   private void advance() {
     PROGRESS.setOpaque(this, progress + 1); // A fence here would be a twentieth of a switch.
+  }
+
+  /** Tells admission what the backlog is like. */
+  private void countIfShort() {
+    run.isFromBacklog = false;
+    Processor held = processor;
+    if (held != null && run.state == LongRun.State.SHORT) {
+      held.shortFirstRuns += run.isFirst ? 1 : 0;
+      held.shortLaterRuns += run.isFirst ? 0 : 1;
+    }
   }
 
   private void endLongRun() {

@@ -56,6 +56,7 @@ final class Pauser {
     }
     var _ = ThreadInspection.carrierOf(Thread.ofVirtual().unstarted(self));
     var _ = new Attempt(stack != null && isSafe(stack) ? State.PAUSED : State.NATIVE, stack);
+    jvmti.claimSuspension();
   }
 
   Attempt pause(LongRuns runs, Run run, State state, Thread goroutine) {

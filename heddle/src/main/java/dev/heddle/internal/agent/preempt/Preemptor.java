@@ -163,16 +163,22 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
 
   /** Each part is optional: where one cannot be had, computing threads only lose processors. */
   private void prepare() {
-    try {
-      arming.prepare();
-      lockHolders = new LockHolders();
-      var _ = new Notes();
-      cores = Schedulers.live();
-      pauser = new Pauser(bridge);
-    } catch (UnsupportedOperationException debuggerHasTheRight) {
-      // It is right that nothing is paused behind a debugger's back.
-    } catch (RuntimeException | LinkageError | VirtualMachineError failure) {
-      Warnings.print("threads that reach no check will not be paused: " + failure);
+    while (true) {
+      try {
+        arming.prepare();
+        lockHolders = new LockHolders();
+        var _ = new Notes();
+        cores = Schedulers.live();
+        pauser = new Pauser(bridge);
+      } catch (OutOfMemoryError full) {
+        Warnings.survive(full);
+        continue;
+      } catch (UnsupportedOperationException debuggerHasTheRight) {
+        // It is right that nothing is paused behind a debugger's back.
+      } catch (RuntimeException | LinkageError failure) {
+        Warnings.print("threads that reach no check will not be paused: " + failure);
+      }
+      break;
     }
     pausing = pauser == null ? Pausing.NONE : Pausing.READY;
   }

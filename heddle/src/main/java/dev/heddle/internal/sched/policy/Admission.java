@@ -29,13 +29,36 @@ public final class Admission {
     /** Whether new goroutines are set aside. */
     public boolean newWait;
 
+    /** How many woken ones are. */
+    public int wokenSetAside;
+
     /** Whether others wait because of a verdict. */
     public boolean wokenWait;
   }
 
-  // The verdicts.
-  public boolean admitsBurst = true;
-  public boolean admitsOthers = true;
+  /** The kinds of goroutine that can be held back, as bits: the new ones of a burst. */
+  public static final int BURST = 1;
+
+  /** The new ones of other starters. */
+  public static final int OTHERS = 2;
+
+  /** Those that were woken in a crowd. */
+  public static final int WOKEN_CROWD = 4;
+
+  /** The kinds that may begin. */
+  public int admitted = BURST | OTHERS | WOKEN_CROWD;
+
+  /** Those among them for which a young run gives way. */
+  public int overtaking = admitted;
+
+  /** More woken goroutines than this in the global queue are set aside. */
+  public int wokenTolerance = Integer.MAX_VALUE;
+
+  /** Whether a burst is being sifted because its runs do not end. */
+  public boolean siftsHogs;
+
+  final Sifting firstRuns = new Sifting();
+  final Sifting laterRuns = new Sifting();
 
   /** Whether one more computing run may lose its processor, and so add to the busy threads. */
   public boolean mayDetach = true;
@@ -61,7 +84,9 @@ public final class Admission {
     int reserve = Math.clamp(cap / 8, 1, Tuning.RESERVED_THREADS);
     threads.base =
         given.paced ? Math.min(Tuning.FREE_THREADS + procs, cap - 2 * reserve) : cap - reserve;
-    long threadBound = threads.update(now, held, procs, given.newWait || given.wokenWait);
+    long threadBound =
+        threads.update(
+            now, held, procs, given.newWait || given.wokenSetAside > 0 || given.wokenWait);
     changedAt = held == lastHeld ? changedAt : now;
     lastHeld = held;
     // Runs in probation are not counted, and each processor may have one that is about to block.
@@ -73,12 +98,28 @@ public final class Admission {
     int spareCores = judgeCores(now, given, table);
     int margin = given.pausing == Pausing.PREPARING ? 1 : procs;
     boolean few = held < procs;
-    admitsBurst = few || (held < Math.min(threadBound, forNew) && spareCores > 0 && heap.hasRoom);
-    admitsOthers =
-        few
-            || (held < Math.min(threadBound + reserve, forNew)
-                && spareCores + margin > 0
-                && !heap.isFull);
+    boolean burst = held < Math.min(threadBound, forNew) && spareCores > 0 && heap.hasRoom;
+    boolean others =
+        held < Math.min(threadBound + reserve, forNew) && spareCores + margin > 0 && !heap.isFull;
+    firstRuns.judge(now, procs, given.newWait);
+    laterRuns.judge(now, procs, given.wokenSetAside > 0);
+    // A latch wakes its crowd one by one, each from the last, so that no queue ever grows long.
+    boolean fewWoken = laterRuns.young < laterRuns.limit + Tuning.BURST;
+    boolean woken = laterRuns.admits(procs) || (fewWoken && given.wokenSetAside <= 1);
+    admitted =
+        ((few || burst) && firstRuns.admits(procs) ? BURST : 0)
+            | (few || (others && firstRuns.young < firstRuns.limit + Tuning.BURST) ? OTHERS : 0)
+            | ((few || !heap.isFull) && woken ? WOKEN_CROWD : 0);
+    overtaking =
+        admitted
+            & (OTHERS
+                | (firstRuns.limit > procs ? BURST : 0)
+                | (laterRuns.limit > procs ? WOKEN_CROWD : 0));
+    wokenTolerance =
+        !fewWoken || (heap.isFull && stopped > 0)
+            ? 0
+            : laterRuns.young >= laterRuns.limit ? Tuning.BURST : Integer.MAX_VALUE;
+    siftsHogs = firstRuns.limit > procs + 1 && firstRuns.isMostlyLong(now);
   }
 
   /** Returns how many more runs of a burst may compute without a processor. */

@@ -6,7 +6,7 @@ package dev.heddle.internal.sched.policy;
  *
  * <p>A run may hold what it has allocated. That counts garbage too, so each collection scales the
  * claims down to what the heap has really gained since before the runs began, and what a run
- * allocates after its youth is no claim at all.
+ * allocates after its youth is no claim at all, unless it comes in one leap.
  */
 final class HeapBound {
   private final long capacity;
@@ -25,6 +25,9 @@ final class HeapBound {
   // Since when collections have left about this much.
   private long steadyLive;
   private long steadySince;
+  private boolean isSteady;
+
+  private int procs = 1;
 
   /** Whether a burst may begin another run. */
   boolean hasRoom = true;
@@ -40,6 +43,26 @@ final class HeapBound {
 
   HeapBound(long capacity) {
     this.capacity = capacity;
+  }
+
+  /**
+   * Notes that a run has allocated {@code bytes} in all, and returns whether it has just taken more
+   * than garbage could explain.
+   */
+  boolean countAllocated(LongRun run, long bytes, boolean inProbation) {
+    if (run.state == LongRun.State.SHORT) {
+      run.allocated = 0;
+      run.heldFromProbation = 0;
+      run.heldFromYouth = 0;
+    }
+    long more = Math.max(bytes - run.allocated, 0);
+    boolean leaps = more > Tuning.LEAP_ROOM * capacity;
+    run.allocated += more;
+    run.isHeavy = run.allocated > Tuning.HEAVY_ROOM * capacity / procs;
+    isSteady &= !leaps;
+    run.heldFromProbation += inProbation ? more : 0;
+    run.heldFromYouth += inProbation || leaps || run.isYoung() ? more : 0;
+    return leaps;
   }
 
   /** Notes the bytes in use. Fewer than last time show a collection, which may also be known. */
@@ -60,7 +83,11 @@ final class HeapBound {
       confirmed = Math.min(claimed, live - baseline);
       for (int index = 0; index < count && confirmed < claimed; index++) {
         LongRun run = runs[index];
-        run.heldFromYouth = (long) ((double) run.heldFromYouth * confirmed / claimed);
+        // The baseline may include garbage, so a claim too large to be garbage needs only to fit.
+        long probation = run.heldFromProbation;
+        long least = probation > Tuning.LEAP_ROOM * capacity / 2 && claimed <= live ? probation : 0;
+        run.heldFromYouth =
+            Math.max((long) ((double) run.heldFromYouth * confirmed / claimed), least);
         run.heldFromProbation = Math.min(run.heldFromProbation, run.heldFromYouth);
       }
     }
@@ -68,15 +95,19 @@ final class HeapBound {
     if (Math.abs(live - steadyLive) > capacity / 100) {
       steadyLive = live;
       steadySince = now;
+      isSteady = false;
     }
     // What the heap has gained is the program's own, unless runs are growing by turns.
     boolean isKnown = isLive || allocated == allocatedAtCollection;
-    if ((isLive && !anyStopped) || (isKnown && now - steadySince >= Tuning.STEADY_HEAP)) {
+    isSteady |= isKnown && now - steadySince >= Tuning.STEADY_HEAP;
+    if ((isLive && !anyStopped) || (isKnown && isSteady)) {
       baseline = Math.max(baseline, live - confirmed);
     }
   }
 
   void judge(LongRun[] runs, int count, int procs) {
+    this.procs = procs;
+    boolean hasHeavyOld = false;
     long youth = 0;
     long mostInYouth = 0;
     long probation = 0;
@@ -89,6 +120,7 @@ final class HeapBound {
       probation += run.heldFromProbation;
       mostInProbation = Math.max(mostInProbation, run.heldFromProbation);
       allocated += run.allocated;
+      hasHeavyOld |= run.isHeavy && !run.isYoung();
     }
     long room = capacity - Math.max(live - youth, baseline);
     long free = capacity - Math.max(live, baseline + probation);
@@ -99,7 +131,10 @@ final class HeapBound {
     hasRoom = !isFull && youth + atOnce * mostInYouth <= Tuning.BURST_ROOM * room;
     isFilling =
         count > procs
-            && Math.min(allocated, live - baseline) > Tuning.GROWTH_ROOM * (capacity - baseline);
+            && hasHeavyOld
+            && !isSteady
+            && Math.max(youth, Math.min(allocated, live - baseline))
+                > Tuning.GROWTH_ROOM * (capacity - baseline);
     confirmed = Math.min(confirmed, youth);
     suspectsGarbage = !hasRoom && youth > 2 * confirmed;
   }

@@ -44,8 +44,11 @@ public class LongRun {
   /** Anyone may read it. */
   public volatile State state = State.SHORT;
 
-  /** Whether the run is its goroutine's first. Written by its worker, before the run begins. */
+  // Whether the run is its goroutine's first, and had been set aside. Written by its worker.
   public boolean isFirst;
+  public boolean isFromBacklog;
+
+  boolean isCountedAsHog;
 
   /** Its position in the table. */
   int index;
@@ -56,6 +59,7 @@ public class LongRun {
   long used;
   long turnLeft;
   long priorityLeft;
+  boolean spins;
   @Nullable LongRun earlier;
   @Nullable LongRun later;
 
@@ -64,16 +68,8 @@ public class LongRun {
   long heldFromProbation;
   long heldFromYouth;
 
-  /** Notes that the run has allocated {@code bytes} in all. */
-  public final void countAllocated(long bytes) {
-    if (state == State.SHORT) {
-      heldFromProbation = bytes;
-      heldFromYouth = bytes;
-    } else if (isYoung()) {
-      heldFromYouth += Math.max(bytes - allocated, 0);
-    }
-    allocated = bytes;
-  }
+  /** Whether it has allocated enough to be what fills the heap. */
+  boolean isHeavy;
 
   /** Whether it has run for less than {@link Tuning#YOUTH}. */
   public final boolean isYoung() {

@@ -9,14 +9,15 @@ import org.jspecify.annotations.Nullable;
  *   <li>Runs with <i>priority</i>, which lasts a slice at most: the holders of awaited locks, the
  *       first of a lower class that is owed its share, and a run that has just arrived alone.
  *   <li><i>Young</i> runs, in order of arrival, so that a burst finishes request by request.
- *   <li><i>Old</i> runs, by turns of a slice. One that is stopped early keeps its place.
+ *   <li><i>Old</i> runs, by turns of a slice. One that is stopped early keeps its place, unless it
+ *       <i>spins</i> in wait for another: then it goes last, however young.
  * </ol>
  *
  * <p>A run that outlives its youth suggests a crowd of hogs, behind which a request would wait a
  * youth for each. So for as long again the newest young run goes first.
  *
- * <p>While runs must <i>finish in order</i> to fit the heap, old ones go before young ones, turns
- * do not end, and the share is smaller.
+ * <p>While runs must <i>finish in order</i> to fit the heap, old ones go before young ones, the
+ * turns of heavy ones do not end, and the share is smaller.
  */
 final class RunOrder {
   private static final long ENDLESS_TURN = Long.MAX_VALUE / 2;
@@ -27,6 +28,7 @@ final class RunOrder {
   private final Line old = new Line();
   private long newestFirstUntil = -Tuning.YOUTH;
 
+  int procs = 1;
   boolean finishInOrder;
 
   /** A list of stopped runs, which allocates nothing. */
@@ -34,7 +36,7 @@ final class RunOrder {
     @Nullable LongRun first;
     @Nullable LongRun last;
 
-    /** When a run of this class last ran, or the first began to wait. */
+    /** Until when this class has had its share. */
     long servedAt;
 
     void insertAfter(@Nullable LongRun earlier, LongRun run, long now) {
@@ -67,6 +69,7 @@ final class RunOrder {
     run.arrivedAt = now;
     run.chargedAt = now;
     run.used = 0;
+    run.spins = false;
     run.turnLeft = slice;
     run.priorityLeft = 0;
   }
@@ -82,10 +85,8 @@ final class RunOrder {
   void charge(LongRun run, long now) {
     long elapsed = Math.max(now - run.chargedAt, 0);
     boolean wasYoung = run.isYoung();
-    // A lock holder is old for a moment between two slices of priority, which serves no old run.
-    if (lineOf(run) == young || run.turnLeft > 0) {
-      lineOf(run).servedAt = now;
-    }
+    Line line = lineOf(run);
+    line.servedAt = Math.min(line.servedAt + elapsed * sharePeriod() / procs, now);
     run.chargedAt += elapsed;
     run.used += elapsed;
     run.turnLeft -= elapsed;
@@ -93,17 +94,19 @@ final class RunOrder {
       run.priorityLeft = Math.max(run.priorityLeft - elapsed, 0);
       run.turnLeft = Math.min(run.turnLeft, run.priorityLeft);
     }
+    if (finishInOrder && run.isHeavy && lineOf(run) == old) {
+      keepTurn(run);
+    }
     if (wasYoung && !run.isYoung()) {
-      run.turnLeft = finishInOrder ? ENDLESS_TURN : 0;
+      run.turnLeft = finishInOrder && run.isHeavy ? ENDLESS_TURN : 0;
       newestFirstUntil =
           now >= newestFirstUntil + Tuning.YOUTH ? now + Tuning.YOUTH : newestFirstUntil;
     }
   }
 
-  /** A run that waits in a loop for another goes behind all that it may be waiting for. */
-  void demote(LongRun run) {
-    run.used = Math.max(run.used, Tuning.YOUTH);
-    run.turnLeft = 0;
+  /** A run that has just taken much of the heap goes on, in case runs must now finish in order. */
+  void keepTurn(LongRun run) {
+    run.turnLeft = ENDLESS_TURN;
   }
 
   /** Gives a run a slice of priority, unless it has some left. */
@@ -120,7 +123,7 @@ final class RunOrder {
 
   void add(LongRun run, long now) {
     Line line = lineOf(run);
-    LongRun earlier = line == old && run.turnLeft > 0 ? null : line.last;
+    LongRun earlier = line == old && run.turnLeft > 0 && !run.spins ? null : line.last;
     if (line == young && line.first != null && run.arrivedAt < line.first.arrivedAt) {
       earlier = null;
     }
@@ -138,19 +141,19 @@ final class RunOrder {
 
   /** The run computes from {@code now} on. */
   void resume(LongRun run, long now) {
+    run.spins = false;
     run.chargedAt = now;
     if (run.turnLeft <= 0) {
-      run.turnLeft = finishInOrder ? ENDLESS_TURN : slice;
+      run.turnLeft = slice;
     } else if (!finishInOrder) {
       run.turnLeft = Math.min(run.turnLeft, slice);
     }
   }
 
   /** The stopped run that is to resume first. */
-  @Nullable LongRun first(long now, int procs) {
-    long period = Tuning.SHARE_PERIOD * slice * (finishInOrder ? Tuning.SHARE_PERIOD : 1) / procs;
-    payShare(young, now, period);
-    payShare(old, now, period);
+  @Nullable LongRun first(long now) {
+    payShare(young, now);
+    payShare(old, now);
     if (prior.first != null) {
       return prior.first;
     } else if (young.first == null || (finishInOrder && old.first != null)) {
@@ -159,9 +162,13 @@ final class RunOrder {
     return now < newestFirstUntil ? young.last : young.first;
   }
 
-  private void payShare(Line line, long now, long period) {
+  private int sharePeriod() {
+    return Tuning.SHARE_PERIOD * (finishInOrder ? Tuning.SHARE_PERIOD : 1);
+  }
+
+  private void payShare(Line line, long now) {
     LongRun starved = line.first;
-    if (starved != null && now - line.servedAt >= period) {
+    if (starved != null && now - line.servedAt >= sharePeriod() * slice / procs) {
       line.servedAt = now;
       promote(starved, now);
     }
@@ -188,10 +195,10 @@ final class RunOrder {
   }
 
   private int rank(LongRun run) {
-    return run.priorityLeft > 0 ? 0 : run.isYoung() != finishInOrder ? 1 : 2;
+    return run.priorityLeft > 0 ? 0 : (lineOf(run) == young) != finishInOrder ? 1 : 2;
   }
 
   private Line lineOf(LongRun run) {
-    return run.priorityLeft > 0 ? prior : run.isYoung() ? young : old;
+    return run.priorityLeft > 0 ? prior : run.isYoung() && !run.spins ? young : old;
   }
 }

@@ -19,14 +19,17 @@ public final class RunTable {
   private final long slice;
   private final RunOrder order;
   private final HeapBound heap;
-  private final Trend firstRuns = new Trend();
-  private final Trend laterRuns = new Trend();
   private final int[] counts = new int[State.values().length];
   private LongRun[] runs = new LongRun[16];
   private int size;
 
   /** A moving average of the processors that do short work. */
   private double shortLoad;
+
+  // The runs ever entered, the short ones counted so far, and when that count last grew.
+  private long entered;
+  private long shortRuns;
+  private long shortRunsAt = -Tuning.STANDSTILL;
 
   /** Makes an empty table for a heap of {@code heapBytes}. */
   public RunTable(long slice, long heapBytes) {
@@ -59,6 +62,11 @@ public final class RunTable {
       run.index = size;
       runs[size++] = run;
       order.arrive(run, now);
+      run.isCountedAsHog = false;
+      entered++;
+      if (run.isFromBacklog && computes(to)) {
+        siftingOf(run).countLong();
+      }
     } else if (from.isStopped()) {
       order.remove(run);
     } else if (computes(from)) {
@@ -76,10 +84,26 @@ public final class RunTable {
       runs[run.index].index = run.index;
       runs[size] = null;
       if (computes(from)) {
-        (run.isFirst ? firstRuns : laterRuns).countLongEnd();
+        if (run.isYoung()) {
+          siftingOf(run).countEnd();
+        }
         admission.relieve(now, this, from.isDetached());
       }
     }
+  }
+
+  private Sifting siftingOf(LongRun run) {
+    return run.isFirst ? admission.firstRuns : admission.laterRuns;
+  }
+
+  /** Notes that a run has allocated {@code bytes} in all. Returns whether that is worth judging. */
+  public boolean countAllocated(LongRun run, long bytes) {
+    boolean leaps =
+        heap.countAllocated(run, bytes, run.state == State.SHORT || run.used < 2 * probation());
+    if (leaps && !run.state.isStopped()) {
+      order.keepTurn(run);
+    }
+    return leaps;
   }
 
   private static boolean computes(State state) {
@@ -108,7 +132,7 @@ public final class RunTable {
 
   /** The run to resume now, if it is in {@code state}. */
   public @Nullable LongRun toResume(State state, long now) {
-    LongRun first = order.first(now, conditions.procs);
+    LongRun first = order.first(now);
     int limit =
         state == State.PAUSED || count(State.DETACHED) > 0 ? detachedLimit() : conditions.procs;
     return first != null && first.state == state && computing() < limit ? first : null;
@@ -140,11 +164,10 @@ public final class RunTable {
    * @param spins whether it is known to be waiting in a loop
    */
   public boolean mustGiveWay(LongRun run, long now, boolean spins) {
+    run.spins = false;
     order.charge(run, now);
-    LongRun first = order.first(now, conditions.procs);
-    if (first != null && spins) {
-      order.demote(run);
-    }
+    LongRun first = order.first(now);
+    run.spins = first != null && spins;
     return first != null
         && (order.mustGiveWay(run, first, now) || (spins && run.priorityLeft == 0))
         && ((first.state == State.PARKED && run.state == State.RUNNING)
@@ -166,41 +189,29 @@ public final class RunTable {
     return !heap.isFull;
   }
 
-  /** Whether a young run gives way to a burst's next goroutine, or leaves that to wait its turn. */
-  public boolean siftsBursts() {
-    return !firstRuns.isMostlyLong;
-  }
-
   /**
    * Whether to prepare for preemption now, which takes a core for a fifth of a second. A first
    * burst whose runs all end soon needs none, and would only finish later for it.
    */
-  public boolean isTimeToPrepare(long now, long firstRunCount) {
-    if (conditions.pausing == Admission.Pausing.READY) {
-      return false;
-    }
+  public boolean isTimeToPrepare(long now) {
     boolean inBurst = conditions.newWait || size > count(State.BLOCKED) + count(State.ANNOUNCED);
-    boolean wanted =
-        !inBurst || conditions.wokenWait || now - laterRuns.shortAt < Tuning.STANDSTILL;
+    boolean wanted = !inBurst || conditions.wokenWait || now - shortRunsAt < Tuning.STANDSTILL;
     for (int index = 0; index < size; index++) {
-      wanted |= now - runs[index].arrivedAt >= Tuning.YOUTH;
+      wanted |= !runs[index].isYoung();
     }
-    return wanted || (siftsBursts() && firstRunCount >= 4L * Tuning.TREND_RUNS * conditions.procs);
+    return wanted && conditions.pausing != Admission.Pausing.READY;
   }
 
-  /** Whether there are short runs to gain by armed checks, which slow the long ones. */
+  /** Whether there may be short runs to gain by armed checks, which slow the long ones. */
   public boolean wantsChecks(long now) {
-    return siftsBursts() || now - laterRuns.shortAt < Tuning.STANDSTILL;
+    return now - shortRunsAt < Tuning.STANDSTILL
+        || count(State.PARKED) + count(State.PAUSED) > conditions.procs
+        || !(admission.firstRuns.isMostlyLong(now) || admission.laterRuns.isMostlyLong(now));
   }
 
   /** How long a run computes before it counts as long. */
   public long probation() {
     return Math.max(Tuning.TICK, slice / Tuning.PROBATIONS_A_SLICE) * 9 / 10;
-  }
-
-  /** How long it computes before it gives way to a woken goroutine. */
-  public long patience() {
-    return laterRuns.isMostlyLong ? slice : probation();
   }
 
   /** Whether work is held back for memory that a collection might show to be free. */
@@ -213,26 +224,44 @@ public final class RunTable {
     heap.observe(now, inUse, collected, runs, size);
   }
 
-  /** Notes the runs ever begun, and the processors that now do short work. */
-  public void observeLoad(long now, long firstRunCount, long laterRunCount, int shortProcessors) {
-    firstRuns.update(now, firstRunCount);
-    laterRuns.update(now, laterRunCount);
+  /**
+   * Notes how the load stands.
+   *
+   * @param ended the runs that have ever ended
+   * @param shortFirst those that came from the backlog as new goroutines and were short
+   * @param shortLater those that came from there as woken ones and were short
+   * @param shortProcessors the processors that now do short work
+   */
+  public void observeLoad(
+      long now, long ended, long shortFirst, long shortLater, int shortProcessors) {
+    admission.firstRuns.observe(now, shortFirst);
+    admission.laterRuns.observe(now, shortLater);
+    if (ended - entered >= shortRuns + Tuning.VERDICT_RUNS) {
+      shortRuns = ended - entered;
+      shortRunsAt = now;
+    }
     shortLoad += (shortProcessors - shortLoad) / 8;
   }
 
   /** Brings the {@link #admission} up to date. */
   public void judge(long now) {
     heap.judge(runs, size, conditions.procs);
+    order.procs = conditions.procs;
     order.finishInOrder = heap.isFilling;
-    admission.judge(now, conditions, this, heap);
-    int young = 0;
-    for (int index = 0; index < size && !siftsBursts(); index++) {
+    admission.firstRuns.clearCounts();
+    admission.laterRuns.clearCounts();
+    for (int index = 0; index < size; index++) {
       LongRun run = runs[index];
       if (computes(run.state)) {
         order.charge(run, now);
       }
-      young += run.isYoung() && (computes(run.state) || run.state.isStopped()) ? 1 : 0;
+      if (run.isYoung() && (computes(run.state) || run.state.isStopped())) {
+        siftingOf(run).countYoung(run.state.isStopped(), run.used >= slice / 2);
+      } else if (!run.isYoung() && !run.isCountedAsHog) {
+        run.isCountedAsHog = true;
+        siftingOf(run).countHog(conditions.procs);
+      }
     }
-    admission.admitsBurst &= young < conditions.procs;
+    admission.judge(now, conditions, this, heap);
   }
 }

@@ -27,7 +27,7 @@ public final class Tuning {
   public static final int YIELD_STREAK = 16;
 
   /** Enough runs to say what most are like, and few enough to follow a change at once. */
-  public static final int TREND_RUNS = 6;
+  public static final int VERDICT_RUNS = 6;
 
   // Admission.
 
@@ -37,7 +37,7 @@ public final class Tuning {
   /** The threads kept for goroutines that have started, and again for other starters' new ones. */
   public static final int RESERVED_THREADS = 16;
 
-  /** A woken crowd cannot be held back, so this many more may be preempted, at 80 KB each. */
+  /** Woken goroutines must not freeze, so this many more may be preempted, at 80 KB each. */
   public static final int WOKEN_THREADS = 1024;
 
   /** Past a bound, one more run is begun this often: no freeze, and no flood of threads. */
@@ -67,6 +67,12 @@ public final class Tuning {
   /** The part that long runs may gain by turns, before they finish in order instead. */
   public static final double GROWTH_ROOM = 0.2;
 
+  /** Garbage does not take this part of the heap between two samples of a run. */
+  public static final double LEAP_ROOM = 0.1;
+
+  /** A run that has allocated less than this part of a processor's heap is not what fills it. */
+  public static final double HEAVY_ROOM = 0.01;
+
   /** A heap that has not changed for this long is not filling, and turns resume. */
   public static final long STEADY_HEAP = 10 * SECOND;
 
@@ -76,7 +82,7 @@ public final class Tuning {
   /** Work is held back this long for what may be garbage, before a collection settles it. */
   public static final long GARBAGE_PATIENCE = 500 * MILLISECOND;
 
-  /** So many goroutines queued behind a second long run are a crowd. One may be their starter. */
+  /** So many goroutines queued behind a long run are a crowd, unless it started them itself. */
   public static final int CROWD = 4;
 
   /** A crowd is over once no run has turned out long for this time. */
@@ -85,8 +91,8 @@ public final class Tuning {
   /** A thread with more new goroutines waiting than this has started a burst. */
   public static final int BURST = 8;
 
-  /** Beside a flood of woken goroutines, a new one that was set aside gets one run in this many. */
-  public static final int NEW_PERIOD = 16;
+  /** Beside a flood of woken goroutines, one that was set aside gets one run in this many. */
+  public static final int BACKLOG_PERIOD = 16;
 
   // Checks and pauses.
 

@@ -1,25 +1,33 @@
 package dev.heddle.internal.sched.queue;
 
 import dev.heddle.internal.jdk.StackRoom;
+import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.Tuning;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /**
- * New goroutines that are set aside while a crowd of long runs arrives, so that woken ones go first
- * and admission can hold them back. Each starter has a queue, and the queues take turns. One that
- * is long holds a <i>burst</i>, as does the queue of those whose starter is no longer known.
+ * Goroutines that are set aside while a crowd of long runs arrives, so that others go first and
+ * admission can hold them back. Each starter of new ones has a queue, and the queues take turns.
+ * One that has grown long holds a <i>burst</i> until it is empty, as does the queue of those whose
+ * starter is no longer known. A crowd of woken goroutines has a queue of its own.
  *
- * <p>The count follows each change to a queue, and whoever adds then looks for a worker.
+ * <p>The count follows each change to a queue, and whoever adds then looks for a worker. A choice
+ * of {@code kinds} is a union of {@link Admission}'s bits.
  */
 public final class Backlog {
-  /** Threads that were made one after another share no queue. */
   private static final int STARTERS = 31;
 
-  private final GlobalQueue[] queues = new GlobalQueue[STARTERS + 1];
+  private static final int UNKNOWN_STARTER = STARTERS;
+  private static final int WOKEN = STARTERS + 1;
 
-  // Changed by whoever adds or takes.
+  private final GlobalQueue[] queues = new GlobalQueue[WOKEN + 1];
+
+  // Changed by whoever adds or takes. A race over the last three only misjudges a queue for a
+  // moment.
   private final AtomicInteger size = new AtomicInteger();
+  private final long[] starterIds = new long[STARTERS];
+  private final boolean[] holdsBurst = new boolean[STARTERS];
   private volatile int cursor;
 
   /** Makes an empty backlog. */
@@ -34,21 +42,54 @@ public final class Backlog {
     return Math.max(size.get(), 0);
   }
 
-  /** Adds a goroutine, whose starter may be unknown. */
-  public void add(Runnable task, @Nullable Thread starter) {
+  /** The number of them that were woken. */
+  public int wokenSize() {
+    return queues[WOKEN].size();
+  }
+
+  /** Whether what {@code starter} has here is few enough to be no burst. */
+  public boolean hasFewOf(Thread starter) {
+    return queues[indexOf(starter)].size() < Tuning.BURST;
+  }
+
+  /** Adds a new goroutine. */
+  public void addNew(Runnable task, Thread starter) {
     StackRoom.require();
-    queues[starter == null ? STARTERS : (int) (starter.threadId() % STARTERS)].add(task);
+    int index = indexOf(starter);
+    int waiting = queues[index].size();
+    starterIds[index] = waiting == 0 ? starter.threadId() : starterIds[index];
+    holdsBurst[index] = waiting >= Tuning.BURST || (waiting > 0 && holdsBurst[index]);
+    queues[index].add(task);
     size.incrementAndGet();
   }
 
-  /** Whether {@link #poll} would find a goroutine. */
-  public boolean has(boolean evenOfBurst) {
-    return size.get() > 0 && (evenOfBurst || nextQueue(false) >= 0);
+  /** Adds a goroutine that a worker found in a crowd. */
+  public void addFound(Runnable task, boolean isNew) {
+    queues[isNew ? UNKNOWN_STARTER : WOKEN].add(task);
+    size.incrementAndGet();
   }
 
-  /** Takes the oldest goroutine of the next starter. */
-  public @Nullable Runnable poll(boolean evenOfBurst) {
-    for (int index; size.get() > 0 && (index = nextQueue(evenOfBurst)) >= 0; ) {
+  /** The starter's own queue, or else an empty one, or failing that one to share. */
+  private int indexOf(Thread starter) {
+    long id = starter.threadId();
+    int found = (int) (id % STARTERS);
+    for (int index = 0; index < STARTERS; index++) {
+      if (starterIds[index] == id) {
+        return index;
+      }
+      found = !queues[found].isEmpty() && queues[index].isEmpty() ? index : found;
+    }
+    return found;
+  }
+
+  /** Whether {@link #poll} would find a goroutine. */
+  public boolean has(int kinds) {
+    return size.get() > 0 && nextQueue(kinds) >= 0;
+  }
+
+  /** Takes the oldest goroutine of the next queue. */
+  public @Nullable Runnable poll(int kinds) {
+    for (int index; size.get() > 0 && (index = nextQueue(kinds)) >= 0; ) {
       cursor = index;
       Runnable task = queues[index].poll();
       if (task != null) {
@@ -59,15 +100,21 @@ public final class Backlog {
     return null;
   }
 
-  private int nextQueue(boolean evenOfBurst) {
+  private int nextQueue(int kinds) {
     int last = cursor;
     for (int step = 1; step <= queues.length; step++) {
       int index = (last + step) % queues.length;
-      int waiting = queues[index].size();
-      if (waiting > 0 && (evenOfBurst || (index < STARTERS && waiting <= Tuning.BURST))) {
+      if (!queues[index].isEmpty() && (kindOf(index) & kinds) != 0) {
         return index;
       }
     }
     return -1;
+  }
+
+  private int kindOf(int index) {
+    if (index == WOKEN) {
+      return Admission.WOKEN_CROWD;
+    }
+    return index == UNKNOWN_STARTER || holdsBurst[index] ? Admission.BURST : Admission.OTHERS;
   }
 }

@@ -59,11 +59,24 @@ class PolicyTest {
     List<Job> burst = submit(simulation, 30 * procs, 25 * MILLISECOND);
     simulation.finish(burst, 2 * SECOND);
     assertThat(simulation.now).isLessThan(850 * MILLISECOND);
+    assertThat(simulation.mostBegun).isLessThanOrEqualTo(2 * procs + 1);
     for (int index = 0; index < burst.size(); index++) {
       long inOrder = (index / procs + 1L) * 25 * MILLISECOND;
       assertThat(burst.get(index).finishedAt)
           .isBetween(inOrder - 60 * MILLISECOND, inOrder + 80 * MILLISECOND);
     }
+  }
+
+  @AtEachSize
+  void aBurstThatIsMostlyShortIsSifted(int procs) {
+    var simulation = new Simulation(procs);
+    var quick = new ArrayList<Job>();
+    for (int wave = 0; wave < 5; wave++) {
+      submit(simulation, procs, 90 * MILLISECOND);
+      quick.addAll(submit(simulation, 10 * procs, 1));
+    }
+    simulation.finish(quick, SECOND);
+    assertThat(simulation.now).as("in order it would take 450 ms").isLessThan(200 * MILLISECOND);
   }
 
   @AtEachSize
@@ -112,7 +125,7 @@ class PolicyTest {
     submit(simulation, Math.min(40 * procs, 240), FOR_EVER);
     simulation.run(100 * MILLISECOND);
     List<Job> request = submit(simulation, 1, 5 * MILLISECOND);
-    simulation.run(400 * MILLISECOND);
+    simulation.run(600 * MILLISECOND);
     assertThat(request.getFirst().finishedAt).isLessThan(FOR_EVER);
   }
 

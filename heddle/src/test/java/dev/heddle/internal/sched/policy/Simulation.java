@@ -61,7 +61,9 @@ final class Simulation {
 
   private final ArrayDeque<Job> backlog = new ArrayDeque<>();
   private final List<Job> begun = new ArrayList<>();
-  private long begunCount;
+  private boolean holdsBurst;
+  private long ended;
+  private long endedShort;
   private long uncollected;
 
   Simulation(int procs) {
@@ -72,6 +74,7 @@ final class Simulation {
 
   Job submit(Job job) {
     job.isFirst = true;
+    job.isFromBacklog = true;
     job.submittedAt = now;
     backlog.add(job);
     return job;
@@ -130,11 +133,13 @@ final class Simulation {
       if (job.done >= job.needed) {
         job.finishedAt = now;
         begun.remove(job);
+        ended++;
+        endedShort += job.state == State.SHORT ? 1 : 0;
         if (job.state != State.SHORT) {
           table.move(job, State.SHORT, now);
         }
       } else if (job.done >= table.probation()) {
-        job.countAllocated(job.kept + job.garbage * (job.done / STEP));
+        table.countAllocated(job, job.kept + job.garbage * (job.done / STEP));
         if (job.state == State.SHORT) {
           table.move(job, job.blocks ? State.BLOCKED : State.RUNNING, now);
           if (!job.blocks && backlog.size() < Tuning.CROWD) {
@@ -154,19 +159,20 @@ final class Simulation {
     boolean collected = now % COLLECTION_PERIOD == 0;
     uncollected = collected ? 0 : uncollected;
     table.observeHeap(now, Math.min(live + uncollected, HEAP), collected);
-    table.observeLoad(now, begunCount, 0, shortLoad + count(job -> job.state == State.SHORT));
+    table.observeLoad(
+        now, ended, endedShort, 0, shortLoad + count(job -> job.state == State.SHORT));
     table.conditions.newWait = !backlog.isEmpty();
     table.judge(now);
   }
 
   private void giveWay() {
-    int wanted = table.admission.admitsBurst && table.mayPreempt() ? backlog.size() : 0;
+    int wanted = admits(table.admission.admitted) && table.mayPreempt() ? backlog.size() : 0;
     wanted -= idleProcessors();
     for (Job job : begun) {
       if (job.state != State.RUNNING || !(job.hasChecks || table.admission.mayDetach)) {
         continue;
       }
-      boolean forNew = wanted > 0 && (table.siftsBursts() || !job.isYoung());
+      boolean forNew = wanted > 0 && (admits(table.admission.overtaking) || !job.isYoung());
       if (forNew || table.mustGiveWay(job, now, false)) {
         table.move(job, job.hasChecks ? State.PARKED : State.DETACHED, now);
         wanted--;
@@ -191,10 +197,15 @@ final class Simulation {
 
   private void begin() {
     int room = Math.min(idleProcessors(), table.admission.workerLimit - begun.size());
-    for (; room > 0 && table.admission.admitsBurst && !backlog.isEmpty(); room--) {
+    for (; room > 0 && admits(table.admission.admitted) && !backlog.isEmpty(); room--) {
       begun.add(backlog.poll());
-      begunCount++;
     }
+  }
+
+  /** All jobs come from one starter, whose queue holds a burst from when it grows long. */
+  private boolean admits(int kinds) {
+    holdsBurst = backlog.size() > Tuning.BURST || (holdsBurst && !backlog.isEmpty());
+    return (kinds & (holdsBurst ? Admission.BURST : Admission.OTHERS)) != 0;
   }
 
   private int idleProcessors() {

@@ -1,0 +1,86 @@
+package dev.heddle.internal.sched.policy;
+
+/**
+ * How many young runs of one kind, new or woken, a burst may have at once. At first it is one for
+ * each processor, as on the JDK: to preempt such runs for each other helps nobody, and multiplies
+ * whatever they hold, be it memory, descriptors or a pool's permits.
+ *
+ * <p>The burst is <i>sifted</i>, by giving each goroutine just its probation, only on evidence:
+ * that most of it is short, or that its runs outlive their youth and so may never make room.
+ */
+final class Sifting {
+  private static final int MOST = 1 << 20;
+
+  // Counted anew for each judgement.
+  int young;
+  private int stoppedYoung;
+  private boolean oneIsSettled;
+
+  /** How many young runs there may be. */
+  int limit;
+
+  private int allowance;
+  private boolean isMostlyShort;
+  private long verdictUntil;
+  private long shortBefore;
+  private int turnedLong;
+
+  void clearCounts() {
+    young = 0;
+    stoppedYoung = 0;
+    oneIsSettled = false;
+  }
+
+  /** A run is <i>settled</i> once it has computed long enough to show what it allocates. */
+  void countYoung(boolean isStopped, boolean isSettled) {
+    young++;
+    stoppedYoung += isStopped ? 1 : 0;
+    oneIsSettled |= isSettled;
+  }
+
+  void countLong() {
+    turnedLong++;
+  }
+
+  /** Given how many goroutines from the backlog have ever turned out short. */
+  void observe(long now, long shortCount) {
+    long turnedShort = shortCount - shortBefore;
+    if (turnedShort + turnedLong >= Tuning.VERDICT_RUNS) {
+      isMostlyShort = turnedShort > turnedLong;
+      verdictUntil = now + (isMostlyShort ? Tuning.YOUTH : Tuning.STANDSTILL);
+      shortBefore = shortCount;
+      turnedLong = 0;
+    }
+  }
+
+  boolean isMostlyLong(long now) {
+    return now < verdictUntil && !isMostlyShort;
+  }
+
+  /** The allowance grows fourfold for each youth that every processor spends on a hog. */
+  void countHog(int procs) {
+    allowance = Math.max(allowance, procs);
+    allowance = Math.min(allowance + Math.ceilDiv(3 * allowance, procs), MOST);
+  }
+
+  /** A young run has ended, so the burst makes room by itself. */
+  void countEnd() {
+    allowance = Math.min(allowance, young - 1);
+  }
+
+  void judge(long now, int procs, boolean burstWaits) {
+    if (now < verdictUntil && isMostlyShort) {
+      allowance = young + procs + 1;
+    } else if (!burstWaits) {
+      allowance = Math.min(allowance, young);
+    }
+    // With no verdict one more may begin, to find out.
+    int least = now >= verdictUntil && oneIsSettled ? procs + 1 : procs;
+    limit = Math.max(allowance, least);
+  }
+
+  /** Whether a free processor goes to the burst's next goroutine, and not to a stopped run. */
+  boolean admits(int procs) {
+    return young < limit && (limit > procs || stoppedYoung == 0);
+  }
+}
