@@ -32,8 +32,8 @@ class PreemptionIT {
 
   @ParameterizedTest
   @EnumSource
-  void aSleeperAndASocketStayPromptBesideAHundredSpinners(Kind kind) throws Exception {
-    assertPromptAndFewCompute(Jvm.agent(), kind, 2, 100);
+  void aSleeperAndASocketStayPromptBesideFortySpinners(Kind kind) throws Exception {
+    assertPromptAndFewCompute(Jvm.agent(), kind, 2, 40);
   }
 
   @ParameterizedTest

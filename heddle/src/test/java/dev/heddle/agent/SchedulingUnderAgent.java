@@ -263,7 +263,7 @@ class SchedulingUnderAgent {
               () -> {
                 sleeping.countDown();
                 int most = 0;
-                for (int seen = 0; seen < 200; seen = begun.get()) {
+                for (int seen = 0; seen < 100; seen = begun.get()) {
                   Thread.sleep(1);
                   most = Math.max(most, begun.get() - seen);
                 }
@@ -271,14 +271,14 @@ class SchedulingUnderAgent {
               });
       sleeping.await();
       threads.start(
-          200,
+          100,
           () -> {
             begun.incrementAndGet();
             while (!threads.stopping) {
               Thread.onSpinWait();
             }
           });
-      assertThat(sleeper.get()).as("spinners begun during one sleep").isLessThan(50);
+      assertThat(sleeper.get()).as("spinners begun during one sleep").isLessThan(25);
     }
   }
 

@@ -15,6 +15,7 @@ public final class Throughput {
     Runnable work = Work.valueOf(arguments[0]).ofSize(Integer.parseInt(arguments[1]));
     int tasks = Integer.parseInt(arguments[2]);
     runAll(Executors.callable(work), tasks);
+    Thread.sleep(500); // The agent prepares for preemption once, when it first has time to spare.
     long start = System.nanoTime();
     runAll(Executors.callable(work), tasks);
     System.out.println(tasks * 1e9 / (System.nanoTime() - start));

@@ -111,13 +111,18 @@ final class Checkpoint {
     return thorough && runs.yieldsToStopped(run, keepsSpinning, now) ? park(false) : now;
   }
 
-  /** Other processors' work is their own holders' first, so it counts only in a thorough look. */
+  /**
+   * Other processors' work is their own holders' first, so it counts only in a thorough look. Each
+   * minds its neighbour's timers, since the kernel may have set that holder aside.
+   */
   private boolean wokenWorkWaits(Processor held, boolean thorough, long now) {
+    Processor[] processors = core.idle.processors();
+    long overdue = now - Tuning.TIMER_GRACE;
     return worker.queue.size() > 0
         || !core.global.isEmpty()
         || held.timers.earliest() <= now
-        || (thorough
-            && (core.hasWokenWork(false) || core.earliestTimer() <= now - Tuning.TIMER_GRACE))
+        || processors[(held.index + 1) % processors.length].timers.earliest() <= overdue
+        || (thorough && (core.hasWokenWork(false) || core.earliestTimer() <= overdue))
         || (core.watch.isUnpolledSince(now - Tuning.LONG_POLL_PERIOD) && core.watch.peek(now));
   }
 

@@ -15,6 +15,23 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** A virtual thread that waits for a class initialiser blocks its carrier. */
 class ThreadCountIT {
+  static final class LateComer {
+    public static void main(String[] arguments) throws Exception {
+      Crowd.start(1_000, _ -> Work.compute(Duration.ofMinutes(1)));
+      Thread.sleep(500);
+      long start = System.nanoTime();
+      Thread.startVirtualThread(() -> {}).join(5_000);
+      Figures.print("waited, ms", (System.nanoTime() - start) / 1_000_000);
+    }
+  }
+
+  @Test
+  void whatAThreadStartsLaterDoesNotWaitBehindItsOwnBurst() throws Exception {
+    Figures.of(Figures.twoProcessors(), LateComer.class)
+        .assertFigure("waited, ms")
+        .isLessThan(2_000);
+  }
+
   static final class SlowInitialiser {
     static final class Configuration {
       static final long VALUE = load();

@@ -46,6 +46,7 @@ final class Loops {
     int last = top;
     int secondLast = top;
     int thirdLast = top;
+    int fourthLast = top;
     for (int offset = top; offset < end; offset = code.next(offset)) {
       Opcode opcode = code.opcode(offset);
       calls |= opcode.kind() == Opcode.Kind.INVOKE || opcode == Opcode.INVOKEDYNAMIC;
@@ -53,6 +54,7 @@ final class Loops {
           && code.file.namesMethod(code.start + offset + 1, "onSpinWait")) {
         spinning.set(end);
       }
+      fourthLast = thirdLast;
       thirdLast = secondLast;
       secondLast = last;
       last = offset;
@@ -70,7 +72,10 @@ final class Loops {
                 && Math.abs(code.file.bytes[code.start + last + 2]) == 1
             : first.name().startsWith("LLOAD")
                 && code.opcode(last).kind() == Opcode.Kind.STORE
-                && code.opcode(secondLast).kind() == Opcode.Kind.OPERATOR
+                && (code.opcode(secondLast) == Opcode.LADD
+                    || code.opcode(secondLast) == Opcode.LSUB)
+                && code.opcode(fourthLast) == first
+                && code.slot(fourthLast) == code.slot(top)
                 && code.opcode(thirdLast) == Opcode.LCONST_1;
     counted.set(end, steps && code.slot(last) == code.slot(top));
   }

@@ -57,6 +57,7 @@ public class LongRun {
   long arrivedAt;
   long chargedAt;
   long used;
+  long youth = Tuning.YOUTH;
   long turnLeft;
   long priorityLeft;
   boolean spins;
@@ -71,8 +72,8 @@ public class LongRun {
   /** Whether it has allocated enough to be what fills the heap. */
   boolean isHeavy;
 
-  /** Whether it has run for less than {@link Tuning#YOUTH}. */
+  /** Whether it has run for less than its youth. */
   public final boolean isYoung() {
-    return used < Tuning.YOUTH;
+    return used < youth;
   }
 }

@@ -63,6 +63,8 @@ public final class RunTable {
       runs[size++] = run;
       order.arrive(run, now);
       run.isCountedAsHog = false;
+      run.youth =
+          run.isFromBacklog && siftingOf(run).isEnding(now) ? Tuning.BURST_YOUTH : Tuning.YOUTH;
       entered++;
       if (run.isFromBacklog && computes(to)) {
         siftingOf(run).countLong();
@@ -84,9 +86,7 @@ public final class RunTable {
       runs[run.index].index = run.index;
       runs[size] = null;
       if (computes(from)) {
-        if (run.isYoung()) {
-          siftingOf(run).countEnd();
-        }
+        siftingOf(run).countEnd(now);
         admission.relieve(now, this, from.isDetached());
       }
     }
@@ -167,6 +167,9 @@ public final class RunTable {
     run.spins = false;
     order.charge(run, now);
     LongRun first = order.first(now);
+    if (spins && now - run.arrivedAt >= Tuning.YOUTH) {
+      run.used = Math.max(run.used, run.youth); // It gets too little time to age by running.
+    }
     run.spins = first != null && spins;
     return first != null
         && (order.mustGiveWay(run, first, now) || (spins && run.priorityLeft == 0))
@@ -259,7 +262,7 @@ public final class RunTable {
         siftingOf(run).countYoung(run.state.isStopped(), run.used >= slice / 2);
       } else if (!run.isYoung() && !run.isCountedAsHog) {
         run.isCountedAsHog = true;
-        siftingOf(run).countHog(conditions.procs);
+        siftingOf(run).countHog(now, conditions.procs);
       }
     }
     admission.judge(now, conditions, this, heap);

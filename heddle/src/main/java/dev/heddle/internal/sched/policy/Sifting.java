@@ -22,6 +22,7 @@ final class Sifting {
   private int allowance;
   private boolean isMostlyShort;
   private long verdictUntil;
+  private long endingUntil;
   private long shortBefore;
   private int turnedLong;
 
@@ -53,18 +54,26 @@ final class Sifting {
     }
   }
 
+  boolean isEnding(long now) {
+    return now < endingUntil;
+  }
+
   boolean isMostlyLong(long now) {
     return now < verdictUntil && !isMostlyShort;
   }
 
   /** The allowance grows fourfold for each youth that every processor spends on a hog. */
-  void countHog(int procs) {
+  void countHog(long now, int procs) {
+    if (isEnding(now)) {
+      return;
+    }
     allowance = Math.max(allowance, procs);
     allowance = Math.min(allowance + Math.ceilDiv(3 * allowance, procs), MOST);
   }
 
-  /** A young run has ended, so the burst makes room by itself. */
-  void countEnd() {
+  /** A long run has ended, so the burst makes room by itself. */
+  void countEnd(long now) {
+    endingUntil = now + Tuning.BURST_YOUTH;
     allowance = Math.min(allowance, young - 1);
   }
 

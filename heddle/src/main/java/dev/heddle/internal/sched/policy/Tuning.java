@@ -14,6 +14,9 @@ public final class Tuning {
   /** Up to this much running, a run is likelier to be a request that will end than a hog. */
   public static final long YOUTH = 100 * MILLISECOND;
 
+  /** In a burst whose runs do end, taking turns would only make each of them late. */
+  public static final long BURST_YOUTH = 3 * YOUTH;
+
   /** A class of long runs that is outranked still gets one slice in this many. */
   public static final int SHARE_PERIOD = 8;
 
@@ -90,6 +93,9 @@ public final class Tuning {
 
   /** A thread with more new goroutines waiting than this has started a burst. */
   public static final int BURST = 8;
+
+  /** A burst is over once its starter has started nothing for this long, more than a time slice. */
+  public static final long BURST_GAP = 20 * MILLISECOND;
 
   /** Beside a flood of woken goroutines, one that was set aside gets one run in this many. */
   public static final int BACKLOG_PERIOD = 16;

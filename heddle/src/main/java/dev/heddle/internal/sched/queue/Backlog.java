@@ -3,6 +3,7 @@ package dev.heddle.internal.sched.queue;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.Tuning;
+import dev.heddle.internal.timer.Clock;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -23,10 +24,11 @@ public final class Backlog {
 
   private final GlobalQueue[] queues = new GlobalQueue[WOKEN + 1];
 
-  // Changed by whoever adds or takes. A race over the last three only misjudges a queue for a
+  // Changed by whoever adds or takes. A race over the last four only misjudges a queue for a
   // moment.
   private final AtomicInteger size = new AtomicInteger();
   private final long[] starterIds = new long[STARTERS];
+  private final long[] addedAt = new long[STARTERS];
   private final boolean[] holdsBurst = new boolean[STARTERS];
   private volatile int cursor;
 
@@ -52,10 +54,16 @@ public final class Backlog {
     return queues[indexOf(starter)].size() < Tuning.BURST;
   }
 
-  /** Adds a new goroutine. */
+  /** Adds a new goroutine. One that follows its starter's burst after a gap is no part of it. */
   public void addNew(Runnable task, Thread starter) {
     StackRoom.require();
+    long now = Clock.now();
     int index = indexOf(starter);
+    if (holdsBurst[index] && now - addedAt[index] >= Tuning.BURST_GAP && starterIds[index] != 0) {
+      starterIds[index] = 0;
+      index = indexOf(starter);
+    }
+    addedAt[index] = now;
     int waiting = queues[index].size();
     starterIds[index] = waiting == 0 ? starter.threadId() : starterIds[index];
     holdsBurst[index] = waiting >= Tuning.BURST || (waiting > 0 && holdsBurst[index]);

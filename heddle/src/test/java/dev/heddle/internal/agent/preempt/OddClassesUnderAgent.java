@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.heddle.Scheduler;
+import dev.heddle.Task;
 import dev.heddle.testing.Await;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.CodeBuilder;
@@ -15,6 +16,7 @@ import java.lang.classfile.instruction.SwitchCase;
 import java.lang.constant.ClassDesc;
 import java.lang.constant.MethodTypeDesc;
 import java.lang.reflect.Method;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -55,6 +57,12 @@ class OddClassesUnderAgent {
     return code.aload(0).invokevirtual(FLAG, "get", MethodTypeDesc.of(CD_boolean));
   }
 
+  /** A pause would stop it too, but anywhere. */
+  private static boolean isParked(Thread thread) {
+    return Arrays.stream(thread.getStackTrace())
+        .anyMatch(frame -> frame.getMethodName().equals("awaitProcessor"));
+  }
+
   private static void assertPreempted(byte[] bytes) throws Exception {
     Method spin = new Isolated().define(bytes);
     var stop = new AtomicBoolean();
@@ -63,9 +71,9 @@ class OddClassesUnderAgent {
           List.of(
               new FutureTask<>(() -> spin.invoke(null, stop)),
               new FutureTask<>(() -> spin.invoke(null, stop)));
-      results.forEach(result -> scheduler.go(result::run));
+      List<Thread> threads = results.stream().map(result -> scheduler.go(result::run)).toList();
       try {
-        Await.until("they take turns", () -> scheduler.stats().preemptions() > 3);
+        Await.until("one parks", () -> threads.stream().anyMatch(OddClassesUnderAgent::isParked));
       } finally {
         stop.set(true);
       }
@@ -88,6 +96,26 @@ class OddClassesUnderAgent {
               readFlag(code.with(JsrInstruction.of(subroutine))).ifeq(top).return_();
               code.labelBinding(subroutine).astore(1).with(RetInstruction.of(1));
             }));
+  }
+
+  @SuppressWarnings("NonFinalStaticField") // A loop that calls nothing can read only a field.
+  private static volatile boolean stopped;
+
+  /** Its variable is never a multiple of 64, so a check that took it for a counter never fires. */
+  @Test
+  void aLoopThatOnlyLooksCountedIsPreempted() throws Exception {
+    Task spin =
+        () -> {
+          for (long odd = 1; odd != 0 && !stopped; odd = odd * 31 | 1) {
+            // An odd number is never zero.
+          }
+        };
+    try (var scheduler = Scheduler.builder().procs(1).build()) {
+      List<Thread> threads = List.of(scheduler.go(spin), scheduler.go(spin));
+      Await.until("one parks", () -> threads.stream().anyMatch(OddClassesUnderAgent::isParked));
+    } finally {
+      stopped = true;
+    }
   }
 
   @Test
