@@ -122,10 +122,6 @@ func main() {
 		time.Sleep(time.Second)
 		fmt.Println(lateness(time.Millisecond, 2000, 99))
 		return
-	case "arrivals":
-		time.AfterFunc(100*time.Millisecond, func() { startSpinners(size) })
-		fmt.Println(lateness(time.Millisecond, 500, 100))
-		return
 	}
 	measure(os.Args[1], size)
 	samples := []float64{measure(os.Args[1], size), measure(os.Args[1], size), measure(os.Args[1], size)}

@@ -5,8 +5,10 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -20,6 +22,7 @@ public record Contender(String name, List<String> command) {
   public static final String AGENT = "-javaagent:heddle/target/heddle.jar";
 
   private static final int LIMIT_SECONDS = 180;
+  private static final Set<String> COMPILED = new HashSet<>();
 
   /** A Java program on the stock JDK. */
   public static Contender jdk(String name, Class<?> main, String... arguments) {
@@ -48,21 +51,34 @@ public record Contender(String name, List<String> command) {
     return new Contender("with the agent", command).withFlags(AGENT);
   }
 
-  /** The Go program {@code benchmarks/go/<program>.go}, compiled now. */
+  /** The Go program {@code benchmarks/go/<program>.go}, compiled on first use. */
   public static Contender go(String program, String... arguments)
       throws IOException, InterruptedException {
-    Optional<Path> go =
-        Stream.of(("/usr/lib/go-1.23/bin:" + System.getenv("PATH")).split(":", -1))
-            .map(folder -> Path.of(folder, "go"))
-            .filter(Files::isExecutable)
-            .findFirst();
+    Optional<Path> go = find("go");
     if (go.isEmpty()) {
       return new Contender("Go", List.of());
     }
     String binary = "benchmarks/target/go/" + program;
     String source = "benchmarks/go/" + program + ".go";
-    new Contender("go build", List.of(go.get().toString(), "build", "-o", binary, source)).output();
+    if (COMPILED.add(program)) {
+      new Contender("go build", List.of(go.get().toString(), "build", "-o", binary, source)).output();
+    }
     return new Contender("Go", Stream.concat(Stream.of(binary), Stream.of(arguments)).toList());
+  }
+
+  /** The Erlang program {@code benchmarks/erlang/peer.escript}. */
+  public static Contender beam(String... arguments) {
+    var command = Stream.of("escript", "benchmarks/erlang/peer.escript");
+    return new Contender(
+        "BEAM",
+        find("escript").isEmpty() ? List.of() : Stream.concat(command, Stream.of(arguments)).toList());
+  }
+
+  private static Optional<Path> find(String program) {
+    return Stream.of(("/usr/lib/go-1.23/bin:" + System.getenv("PATH")).split(":", -1))
+        .map(folder -> Path.of(folder, program))
+        .filter(Files::isExecutable)
+        .findFirst();
   }
 
   /** The same Java program with further JVM flags. */

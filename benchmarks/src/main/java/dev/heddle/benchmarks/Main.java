@@ -5,6 +5,7 @@ import dev.heddle.benchmarks.agent.LatenessSuite;
 import dev.heddle.benchmarks.agent.ServiceSuite;
 import dev.heddle.benchmarks.channels.ChannelSuite;
 import dev.heddle.benchmarks.diagnostics.DiagnosticsSuite;
+import dev.heddle.benchmarks.mixed.MixedSuite;
 import dev.heddle.benchmarks.net.ServersSuite;
 import dev.heddle.benchmarks.net.TcpSuite;
 import dev.heddle.benchmarks.net.UnchangedServersSuite;
@@ -23,6 +24,7 @@ public final class Main {
     suites.put("channels", new ChannelSuite());
     suites.put("tcp", new TcpSuite());
     suites.put("servers", new ServersSuite());
+    suites.put("mixed", new MixedSuite());
     suites.put("lateness", new LatenessSuite());
     suites.put("preemption", new PreemptionSuite());
     suites.put("agent", new AgentSuite());

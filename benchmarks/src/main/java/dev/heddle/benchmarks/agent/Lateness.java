@@ -9,25 +9,12 @@ import java.util.concurrent.TimeoutException;
 public final class Lateness {
   private Lateness() {}
 
-  /**
-   * The arguments are a workload and the number of spinners. {@code spinners} takes the p99 a
-   * second after they were started, and {@code arrivals} the worst while they start.
-   */
+  /** The argument is the number of spinners. The p99 is taken a second after they were started. */
   public static void main(String[] arguments) throws Exception {
-    int spinners = Integer.parseInt(arguments[1]);
-    boolean arriving = arguments[0].equals("arrivals");
-    var sleeper =
-        new FutureTask<>(
-            () -> Workloads.lateness(1_000_000, arriving ? 500 : 2_000, arriving ? 100 : 99));
-    if (arriving) {
-      Thread.startVirtualThread(sleeper);
-      Thread.sleep(100);
-      startSpinners(spinners);
-    } else {
-      startSpinners(spinners);
-      Thread.sleep(1_000);
-      Thread.startVirtualThread(sleeper);
-    }
+    var sleeper = new FutureTask<>(() -> Workloads.lateness(1_000_000, 2_000, 99));
+    startSpinners(Integer.parseInt(arguments[0]));
+    Thread.sleep(1_000);
+    Thread.startVirtualThread(sleeper);
     try {
       System.out.println(sleeper.get(5, TimeUnit.SECONDS));
     } catch (TimeoutException frozen) {

@@ -135,7 +135,7 @@ enum Hog {
     return letters;
   }
 
-  private static int compress(byte[] bytes) throws IOException {
+  static int compress(byte[] bytes) throws IOException {
     try (var stream = new GZIPOutputStream(OutputStream.nullOutputStream())) {
       stream.write(bytes);
     }

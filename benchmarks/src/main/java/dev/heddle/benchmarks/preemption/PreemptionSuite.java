@@ -12,6 +12,7 @@ import java.util.List;
  */
 public final class PreemptionSuite implements Suite {
   private static final List<String> TASK_MILLIS = List.of("0.1", "1", "10", "100");
+  private static final List<Work> KINDS = List.of(Work.LOOP, Work.SORT);
   private static final int LOAD_MILLIS = 1_500;
   private static final int REQUEST_MILLIS = 25;
   private static final int OLD_HOGS = 32;
@@ -20,12 +21,12 @@ public final class PreemptionSuite implements Suite {
 
   @Override
   public void run(Report report) throws Exception {
-    for (Work work : Work.values()) {
+    for (Work work : KINDS) {
       for (String millis : TASK_MILLIS) {
         throughput(report, work, millis);
       }
     }
-    for (Work request : Work.values()) {
+    for (Work request : KINDS) {
       slowdown(report, request, Hog.LOOP, "in a loop");
       slowdown(report, request, Hog.REGEX, "in the JDK");
     }

@@ -1,0 +1,119 @@
+package dev.heddle.benchmarks.mixed;
+
+import dev.heddle.benchmarks.Contender;
+import dev.heddle.benchmarks.Report;
+import dev.heddle.benchmarks.preemption.Work;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.DoubleStream;
+
+/** A server in a process of its own, with a {@link Mix} that is calibrated against it. */
+final class LoadedServer implements AutoCloseable {
+  private static final int CORRECTIONS = 6;
+  private static final long CORRECTION_NANOS = 80_000_000;
+
+  /** A window is taken again if the host stole more than this many hundredths of a second. */
+  private static final int MOST_STEAL = 1;
+
+  private static final int ATTEMPTS = 4;
+
+  /** Where the server and its load run, and how the load then waits. */
+  enum Placement {
+    PINNED("spin"),
+    UNPINNED("sleep"),
+    NEW_CONNECTIONS("connect");
+
+    private final String loadMode;
+
+    Placement(String loadMode) {
+      this.loadMode = loadMode;
+    }
+  }
+
+  private final Placement placement;
+  private final Process process;
+  private final int port;
+  private final List<String> classes = new ArrayList<>();
+
+  LoadedServer(Contender server, Placement placement) throws IOException {
+    this.placement = placement;
+    process = (placement == Placement.PINNED ? server.pinnedTo(0) : server).start();
+    port = Integer.parseInt(process.inputReader().readLine());
+  }
+
+  /** Finds the sizes of work that take this server as long as the mix says. */
+  void calibrate(Mix mix) throws IOException {
+    try (var socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+      classes.add(describe(socket, Work.LOOP, Mix.SHORT_MILLIS, 0));
+      for (Mix.Share share : mix.longer()) {
+        classes.add(describe(socket, mix.work(), share.millis(), share.percent() / 100));
+      }
+    }
+  }
+
+  /** Work that is briefer than a millisecond would be lost in the round trip, and is scaled down. */
+  @SuppressWarnings("EnumOrdinal") // The server has the same enum.
+  private static String describe(Socket socket, Work work, double millis, double share)
+      throws IOException {
+    double timed = Math.max(millis, 1);
+    double size = 100;
+    for (int correction = 0; correction < CORRECTIONS; correction++) {
+      double roundTrip = typicalMillis(socket, work.ordinal(), 1, CORRECTION_NANOS / 16);
+      double taken = typicalMillis(socket, work.ordinal(), size, CORRECTION_NANOS) - roundTrip;
+      size = Math.max(size * timed / Math.max(taken, timed / 50), 1);
+    }
+    return work.ordinal() + ":" + Math.round(size * millis / timed) + ":" + share;
+  }
+
+  private static double typicalMillis(Socket socket, int kind, double size, long nanos)
+      throws IOException {
+    byte[] request = ByteBuffer.allocate(8).putInt(kind).putInt((int) size).array();
+    var samples = DoubleStream.builder();
+    long end = System.nanoTime() + nanos;
+    for (long start = System.nanoTime(); start < end; start = System.nanoTime()) {
+      socket.getOutputStream().write(request);
+      if (socket.getInputStream().read() < 0) {
+        throw new IOException("the server has ended");
+      }
+      samples.add((System.nanoTime() - start) / 1e6);
+    }
+    return Report.median(samples.build().toArray());
+  }
+
+  /** The p99 of the short requests in µs, from a window in which the host stole little time. */
+  double tail(int perSecond, int millis) throws IOException, InterruptedException {
+    for (int attempt = 1; ; attempt++) {
+      long stolen = steal();
+      double tail = load(perSecond, millis);
+      if (steal() - stolen <= MOST_STEAL || attempt == ATTEMPTS) {
+        return tail;
+      }
+    }
+  }
+
+  /** Runs the load, and returns the p99 of the short requests in µs. */
+  double load(int perSecond, int millis) throws IOException, InterruptedException {
+    var arguments = new ArrayList<String>();
+    arguments.addAll(List.of("load", "" + port, placement.loadMode, "" + perSecond, "" + millis));
+    arguments.addAll(classes);
+    Contender load = Contender.go("mixed", arguments.toArray(String[]::new));
+    String output = (placement == Placement.PINNED ? load.pinnedTo(1) : load).output();
+    return Double.parseDouble(output.substring(output.indexOf(' ')));
+  }
+
+  /** The eighth number of the first line: see proc_stat(5). */
+  private static long steal() throws IOException {
+    return Long.parseLong(Files.readAllLines(Path.of("/proc/stat")).getFirst().split(" +", -1)[8]);
+  }
+
+  @Override
+  public void close() {
+    process.destroyForcibly().onExit().join();
+  }
+}

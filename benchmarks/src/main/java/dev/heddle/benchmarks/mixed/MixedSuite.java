@@ -1,0 +1,98 @@
+package dev.heddle.benchmarks.mixed;
+
+import dev.heddle.benchmarks.Contender;
+import dev.heddle.benchmarks.LatencyPlot;
+import dev.heddle.benchmarks.Report;
+import dev.heddle.benchmarks.Report.Figure;
+import dev.heddle.benchmarks.Suite;
+import dev.heddle.benchmarks.mixed.LoadedServer.Placement;
+import dev.heddle.benchmarks.mixed.Mix.Share;
+import dev.heddle.benchmarks.preemption.Work;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+
+/** The p99 of short requests beside long ones. The rows of rising load also draw the docs' plot. */
+public final class MixedSuite implements Suite {
+  private static final Mix FIVE = Mix.of(5_000, 1, 5);
+  private static final List<Mix> MIXES =
+      List.of(FIVE, Mix.of(8_000, 5, 1), Mix.of(5_000, 0.1, 100));
+  private static final List<Integer> RISING_RATES = List.of(1_000, 2_500, 5_000, 7_500, 10_000);
+  private static final int WARM_UP_MILLIS = 3_000;
+  private static final int WINDOW_MILLIS = 1_000;
+  private static final int WINDOWS = 5;
+
+  @Override
+  public void run(Report report) throws Exception {
+    if (Contender.go("mixed").isMissing()) {
+      System.out.println("\nThis suite's load needs Go.");
+      return;
+    }
+    Contender heddle = Contender.agent("Heddle", MixedServer.class, "virtual");
+    Contender serial = heddle.withFlags("-XX:-UseG1GC", "-XX:+UseSerialGC");
+    Contender platform = Contender.jdk("platform threads", MixedServer.class, "platform");
+    Contender jdk = Contender.jdk("JDK", MixedServer.class, "virtual");
+    Contender go = Contender.go("mixed", "serve");
+    Contender beam = Contender.beam("serve");
+    Contender onG1 = new Contender("Heddle on G1", heddle.command());
+    for (Mix mix : MIXES) {
+      compare(report, "One core", Placement.PINNED, mix, serial, onG1, beam, platform, go, jdk);
+    }
+    for (Work work : List.of(Work.REGEX, Work.SORT, Work.GZIP, Work.RECURSION)) {
+      for (Mix mix : MIXES) {
+        compare(report, "No checks", Placement.PINNED, mix.doing(work), serial, platform);
+      }
+    }
+    for (Mix mix : MIXES) {
+      compare(report, "Two cores", Placement.UNPINNED, mix, heddle, beam, platform, go);
+      compare(report, "New connections", Placement.NEW_CONNECTIONS, mix, heddle, platform, go);
+    }
+    var heavyTail =
+        List.of(new Share(10, 0.1), new Share(2, 1), new Share(0.2, 10), new Share(0.02, 100));
+    for (Mix mix : List.of(Mix.of(5_000, 30, 0.3), new Mix(5_000, Work.LOOP, heavyTail))) {
+      compare(report, "Other shapes", Placement.PINNED, mix, serial, beam, platform);
+    }
+    for (Work work : List.of(Work.JACKSON, Work.TEMPLATE)) {
+      compare(report, "Libraries", Placement.PINNED, FIVE.doing(work), serial, platform, jdk);
+    }
+    Mix allShort = new Mix(20_000, Work.LOOP, List.of());
+    compare(report, "Only short ones", Placement.PINNED, allShort, serial, go, jdk);
+    var rows = new ArrayList<List<Figure>>();
+    for (int rate : RISING_RATES) {
+      Mix mix = FIVE.at(rate);
+      rows.add(compare(report, "Rising", Placement.PINNED, mix, serial, jdk, go, platform, beam));
+    }
+    if (rows.stream().noneMatch(List::isEmpty)) {
+      var plot = new LatencyPlot("Short requests when 1% take 5 ms, p99", "requests a second");
+      Files.writeString(Path.of("docs/mixed.svg"), plot.draw(RISING_RATES, rows));
+    }
+  }
+
+  /** All the servers stay up, and take turns at the load. */
+  private static List<Figure> compare(
+      Report report, String group, Placement placement, Mix mix, Contender... contenders)
+      throws Exception {
+    String title = group + ": " + mix + ", p99 µs";
+    var servers = new HashMap<Contender, LoadedServer>();
+    try {
+      for (Contender contender : contenders) {
+        if (report.wants(title) && !contender.isMissing()) {
+          var server = new LoadedServer(contender, placement);
+          servers.put(contender, server);
+          server.calibrate(mix);
+          server.load(mix.perSecond(), WARM_UP_MILLIS);
+        }
+      }
+      Report.Meter meter =
+          contender -> {
+            LoadedServer server = servers.get(contender);
+            return server == null ? Double.NaN : server.tail(mix.perSecond(), WINDOW_MILLIS);
+          };
+      return report.compare(title, WINDOWS, meter, contenders);
+    } finally {
+      servers.values().forEach(LoadedServer::close);
+    }
+  }
+}
