@@ -11,13 +11,32 @@ import java.util.StringJoiner;
 
 /**
  * Prints one suite as a Markdown table. The first figure of a row is Heddle's, and each other one
- * is followed by how many times better Heddle is.
+ * is followed by how many times better Heddle is. A figure's spread stands beside it in brackets.
  */
 public final class Report {
   private final String filter;
 
-  /** One contender's result. NaN stands for a peer that is missing. */
-  public record Figure(String contender, double value) {}
+  /**
+   * One contender's result. A value of NaN stands for a peer that is missing.
+   *
+   * @param low the lower end of the spread, or NaN if the spread is not known
+   * @param high the upper end, likewise
+   */
+  public record Figure(String contender, double value, double low, double high) {
+    /** A figure with no spread. */
+    public Figure(String contender, double value) {
+      this(contender, value, Double.NaN, Double.NaN);
+    }
+
+    /** The median of {@code samples}, with the least and the greatest if there are several. */
+    public static Figure of(String contender, double... samples) {
+      if (samples.length == 1) {
+        return new Figure(contender, samples[0]);
+      }
+      var range = Arrays.stream(samples).summaryStatistics();
+      return new Figure(contender, median(samples), range.getMin(), range.getMax());
+    }
+  }
 
   /** A way to take one figure from a contender. */
   @FunctionalInterface
@@ -68,7 +87,7 @@ public final class Report {
     }
     var figures = new ArrayList<Figure>();
     for (int index = 0; index < contenders.length; index++) {
-      figures.add(new Figure(contenders[index].name(), median(samples[index])));
+      figures.add(Figure.of(contenders[index].name(), samples[index]));
     }
     return figures;
   }
@@ -94,9 +113,16 @@ public final class Report {
     for (Figure peer : figures.subList(1, figures.size())) {
       double lead = Math.pow(peer.value() / ours, exponent);
       String ratio = Double.isFinite(lead) ? String.format(Locale.ROOT, " (%.2fx)", lead) : "";
-      peers.add(peer.contender() + " " + format(peer.value()) + ratio);
+      peers.add(peer.contender() + " " + format(peer) + ratio);
     }
-    System.out.printf("| %s | %s | %s |%n", workload, format(ours), peers);
+    System.out.printf("| %s | %s | %s |%n", workload, format(figures.getFirst()), peers);
+  }
+
+  private static String format(Figure figure) {
+    String value = format(figure.value());
+    return Double.isNaN(figure.low())
+        ? value
+        : value + " [" + format(figure.low()) + "-" + format(figure.high()) + "]";
   }
 
   private static String format(double value) {
