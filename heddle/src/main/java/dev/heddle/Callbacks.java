@@ -14,11 +14,10 @@ final class Callbacks {
   }
 
   /** Runs {@code action} in a new goroutine, or in an ordinary virtual thread given no JVM flag. */
-  static void start(Runnable action) {
+  static Thread start(Runnable action) {
     while (true) {
       try {
-        startNow(action);
-        return;
+        return startNow(action);
       } catch (OutOfMemoryError full) {
         if (!(Thread.currentThread() instanceof RuntimeThread)) {
           throw full;
@@ -28,11 +27,9 @@ final class Callbacks {
     }
   }
 
-  private static void startNow(Runnable action) {
-    if (SchedulerCore.isAvailable()) {
-      SchedulerCore.current().start(null, action);
-    } else {
-      Thread.ofVirtual().inheritInheritableThreadLocals(false).start(action);
-    }
+  private static Thread startNow(Runnable action) {
+    return SchedulerCore.isAvailable()
+        ? SchedulerCore.current().start(null, action)
+        : Thread.ofVirtual().inheritInheritableThreadLocals(false).start(action);
   }
 }

@@ -1,5 +1,7 @@
 package dev.heddle;
 
+import java.util.ArrayList;
+import java.util.List;
 import dev.heddle.internal.sched.Timers;
 import dev.heddle.internal.timer.Clock;
 import java.time.Duration;
@@ -96,8 +98,27 @@ public final class Context extends Dependent implements AutoCloseable {
     Objects.requireNonNull(cause, "the cause is null");
     if (this != BACKGROUND) {
       onCancelled(cause);
-      cancelDependents();
+      cancelDependents(null);
     }
+  }
+
+  /**
+   * As {@link #cancel()}, and then waits for the {@link #onCancel} actions that this call started,
+   * here and on descendants. Returns false if one is still running after {@code timeout}.
+   */
+  public boolean cancelAndWait(Duration timeout) throws InterruptedException {
+    long due = Clock.after(Wait.nanos(timeout));
+    var actions = new ArrayList<Thread>();
+    if (this != BACKGROUND) {
+      onCancelled(new Cancelled());
+      cancelDependents(actions);
+    }
+    for (Thread action : actions) {
+      if (!action.join(Duration.ofNanos(due - Clock.now()))) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** As {@link #cancel()}. */
@@ -178,8 +199,12 @@ public final class Context extends Dependent implements AutoCloseable {
     }
   }
 
-  /** Walks down from this cancelled context, without recursion since trees can be deep. */
-  private void cancelDependents() {
+  /**
+   * Walks down from this cancelled context, without recursion since trees can be deep.
+   *
+   * @param actions if not null, takes the thread of each action that this starts
+   */
+  private void cancelDependents(@Nullable List<Thread> actions) {
     Context current = this;
     while (true) {
       Dependent dependent = current.newestDependent();
@@ -189,6 +214,12 @@ public final class Context extends Dependent implements AutoCloseable {
           return;
         }
         current = Objects.requireNonNull(current.parent);
+      } else if (actions != null && dependent instanceof Registration registration) {
+        Thread action = registration.start();
+        registration.detach();
+        if (action != null) {
+          actions.add(action);
+        }
       } else {
         dependent.onCancelled(Objects.requireNonNull(current.cause));
         if (dependent instanceof Context child) {
@@ -302,7 +333,7 @@ public final class Context extends Dependent implements AutoCloseable {
 
     @Override
     public void run() {
-      context.cancelDependents();
+      context.cancelDependents(null);
     }
   }
 

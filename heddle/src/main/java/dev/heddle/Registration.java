@@ -37,10 +37,13 @@ public final class Registration extends Dependent implements AutoCloseable {
 
   @Override
   void onCancelled(Throwable cause) {
+    start();
+  }
+
+  /** Starts the action and returns its thread, or null if it was started or withdrawn before. */
+  @Nullable Thread start() {
     Runnable taken = take();
-    if (taken != null) {
-      Callbacks.start(taken);
-    }
+    return taken == null ? null : Callbacks.start(taken);
   }
 
   private @Nullable Runnable take() {

@@ -24,8 +24,12 @@ final class SchedTrace {
     while (true) {
       Thread.interrupted(); // A stray interrupt would turn the wait into a spin.
       LockSupport.parkNanos(TimeUnit.NANOSECONDS.convert(period));
-      for (Interval interval : meter.next()) {
-        Warnings.print(line(Clock.now() - start, interval));
+      try {
+        for (Interval interval : meter.next()) {
+          Warnings.print(line(Clock.now() - start, interval));
+        }
+      } catch (OutOfMemoryError full) {
+        Warnings.survive(full);
       }
     }
   }

@@ -205,9 +205,7 @@ final class Trace implements EventSink {
       writeLogs(file, format);
       file.end();
     } catch (Throwable failure) {
-      IOException reported = describe(failure);
-      Warnings.print(reported.getMessage() + "; tracing has stopped");
-      fail(reported);
+      reportStop(failure);
       return;
     }
     String summary =
@@ -220,6 +218,20 @@ final class Trace implements EventSink {
     }
     withdrawExitHook();
     outcome.complete(summary);
+  }
+
+  /** The failure may be a full heap, so this waits for the memory that the report needs. */
+  private void reportStop(Throwable failure) {
+    while (true) {
+      try {
+        IOException reported = describe(failure);
+        Warnings.print(reported.getMessage() + "; tracing has stopped");
+        fail(reported);
+        return;
+      } catch (OutOfMemoryError full) {
+        Warnings.survive(full);
+      }
+    }
   }
 
   private void writeLogs(TraceFile file, TraceFormat format) {

@@ -27,9 +27,14 @@ final class Buffers {
 
   private Buffers() {}
 
+  /** The length of the array that {@link #take} gives for {@code size}. */
+  static int lengthFor(int size) {
+    return Integer.highestOneBit(Math.max(size - 1, 1)) << 1;
+  }
+
   /** An array of at least {@code size} bytes, with anything in it. Small ones are simply new. */
   static byte[] take(int size) {
-    int length = Integer.highestOneBit(Math.max(size - 1, 1)) << 1;
+    int length = lengthFor(size);
     if (length >= STANDARD) {
       int first = firstSlot(length);
       for (int slot = first; slot < first + SLOTS; slot++) {

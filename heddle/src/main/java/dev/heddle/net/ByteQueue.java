@@ -14,7 +14,7 @@ final class ByteQueue {
   private static final int SPARSEST = 64;
 
   /** Up to this many bytes are cheaper to copy than to keep a pooled array for. */
-  private static final int FEW = 4096;
+  static final int FEW = 4096;
 
   private byte[] bytes = NONE;
   private int start;
@@ -55,11 +55,22 @@ final class ByteQueue {
    */
   ByteBuffer room(int needed, int wanted) {
     if (free() < needed) {
-      // A quarter spare keeps the copying in proportion to what is added.
-      int capacity = size() + Math.max(Math.max(needed, wanted), size() / 4);
-      moveTo(capacity <= bytes.length ? bytes : Buffers.take(capacity));
+      int capacity = capacityAfterRoom(needed, wanted);
+      moveTo(capacity == bytes.length ? bytes : Buffers.take(capacity));
     }
     return ByteBuffer.wrap(bytes, end, free());
+  }
+
+  /** The length of the array that the queue holds. */
+  int capacity() {
+    return bytes.length;
+  }
+
+  /** What {@link #capacity} will be after {@link #room}. */
+  int capacityAfterRoom(int needed, int wanted) {
+    // A quarter spare keeps the copying in proportion to what is added.
+    int least = size() + Math.max(Math.max(needed, wanted), size() / 4);
+    return free() >= needed || least <= bytes.length ? bytes.length : Buffers.lengthFor(least);
   }
 
   /** Takes in what has been put in a buffer from {@link #room}. */
@@ -111,6 +122,20 @@ final class ByteQueue {
         moveTo(Buffers.take(size));
       }
     }
+  }
+
+  /** Moves the contents out of a standard array, into one of just their size. */
+  void compact() {
+    if (bytes.length == Buffers.STANDARD && size() < bytes.length) {
+      moveTo(new byte[size()]);
+    }
+  }
+
+  /** Empties the queue. Its array is not pooled, since a view of it may still be in use. */
+  void abandon() {
+    bytes = NONE;
+    start = 0;
+    end = 0;
   }
 
   private void moveTo(byte[] target) {

@@ -1,5 +1,7 @@
 package dev.heddle.net;
 
+import dev.heddle.Context;
+import java.time.Duration;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -22,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  * Reads take turns, as do writes, which never interleave; the two directions are independent.
  *
  * <p>All read methods share one input buffer, which holds at most {@link #setMaxBuffered} bytes. A
- * read that would need more throws {@link ProtocolException} and consumes nothing.
+ * read that would need more throws {@link ProtocolException} and consumes nothing. On a server it
+ * may also wait for room, or throw {@link OverloadException}.
  *
  * <p>A passed deadline throws {@link SocketTimeoutException}. A read has then consumed nothing, a
  * write reports {@code bytesTransferred}, and the connection stays usable. An interrupt during I/O
@@ -128,9 +131,26 @@ public interface Conn extends ByteChannel {
    * once is copied to a queue, which is sent in order and ahead of later writes. The queue pauses
    * while the write deadline is in the past; if sending it fails, the connection is closed.
    *
-   * @return false if the queue and the frame together are more than {@code maxQueuedBytes}
+   * @return false if the queue and the frame together are more than {@code maxQueuedBytes}, or the
+   *     server has no room for them under {@link Server.Builder#maxTotalBuffered}
    */
   boolean offer(byte[] frame, int maxQueuedBytes) throws IOException;
+
+  /** The number of offered bytes that have yet to be sent. */
+  int queuedBytes();
+
+  /**
+   * Closes the connection once it has waited on its peer for {@code timeout}, or up to a quarter
+   * longer, with no byte moving either way. This takes the place of the server's {@link
+   * Server.Builder#idleTimeout}, and null goes back to that, or to none.
+   */
+  void setIdleTimeout(@Nullable Duration timeout);
+
+  /**
+   * The {@link Server#draining} of the server that accepted this connection. For any other
+   * connection it is a context that is never cancelled.
+   */
+  Context draining();
 
   /** Sets when present and future reads fail, or with null, that they do not. */
   void setReadDeadline(@Nullable Instant deadline);
@@ -153,6 +173,12 @@ public interface Conn extends ByteChannel {
 
   /** Closes the connection with a reset, and discards what has not been sent. */
   void abort();
+
+  /**
+   * Likewise, for a reason. Unless the connection was closed already, the server's {@code onClose}
+   * gets {@code cause}, and so does the {@link ClosedChannelException} of each later call.
+   */
+  void abort(Throwable cause);
 
   /** The incoming bytes, which share the input buffer. Closing the stream closes the connection. */
   default InputStream inputStream() {

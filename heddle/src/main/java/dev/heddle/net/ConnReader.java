@@ -36,10 +36,20 @@ abstract class ConnReader extends Endpoint implements Conn {
   private static final int GROWTH = 16;
 
   final @Nullable Tls tls;
+
+  /** The server that accepted the connection, if one did. */
+  final @Nullable Server server;
+
   private final ByteQueue input = new ByteQueue();
 
   /** The last {@link #peek}, while it is valid. */
   private @Nullable ByteBuffer view;
+
+  /**
+   * What the server's budget counts for this connection, or null if nothing. That covers a frame
+   * which has been handed to the caller, until more input is needed.
+   */
+  private BufferBudget.@Nullable Share share;
 
   /** Written by any thread. */
   private volatile int maxBuffered = DEFAULT_MAX_BUFFERED;
@@ -47,9 +57,10 @@ abstract class ConnReader extends Endpoint implements Conn {
   /** Whether input has been consumed or added since {@link #takeProgress}. */
   private boolean progressed;
 
-  ConnReader(Socket socket, @Nullable Tls tls) {
+  ConnReader(Socket socket, @Nullable Tls tls, @Nullable Server server) {
     super(socket);
     this.tls = tls;
+    this.server = server;
   }
 
   static int checkMaxBuffered(int bytes) {
@@ -104,7 +115,8 @@ abstract class ConnReader extends Endpoint implements Conn {
     endView();
     while (input.size() == 0) {
       boolean direct = target.remaining() >= LARGE_READ;
-      int count = direct ? receive(target) : fill(1);
+      settleShare();
+      int count = direct ? receive(target) : fill(1, true);
       if (count == 0) {
         socket.await(socket.reading);
       } else if (count < 0 || direct) {
@@ -199,29 +211,116 @@ abstract class ConnReader extends Endpoint implements Conn {
   /** Waits for more input in the buffer. Returns false at the end of the stream. */
   private boolean awaitMore(int missing) throws IOException {
     int count;
-    while ((count = fill(missing)) == 0) {
+    while ((count = fill(missing, true)) == 0) {
       socket.await(socket.reading);
     }
     return count > 0;
   }
 
-  /** Adds what has arrived to the buffer. Returns 0 if nothing has, and -1 at the end. */
-  private int fill(int missing) throws IOException {
+  /**
+   * Adds what has arrived to the buffer. Returns 0 if nothing has, and -1 at the end.
+   *
+   * @param timed whether the read deadline ends a wait for the server's budget
+   */
+  private int fill(int missing, boolean timed) throws IOException {
     int size = input.size();
     int allowed = maxBuffered - size;
     if (allowed <= 0) {
       throw tooLarge("more than " + size);
     }
+    settleShare();
     if (tls == null ? socket.isDrained() : tls.isDrained()) {
       return 0;
     }
     int wanted = (int) Math.max(Math.min(missing, (GROWTH - 1L) * size), Buffers.STANDARD - size);
-    ByteBuffer room = input.room(Math.min(allowed, LEAST_ROOM), wanted);
+    int needed = Math.min(allowed, LEAST_ROOM);
+    if (size > 0) {
+      awaitBudget(input.capacityAfterRoom(needed, wanted), timed);
+    }
+    ByteBuffer room = input.room(needed, wanted);
+    if (missing > 0 && input.capacity() > Buffers.STANDARD) {
+      // With no more than a few bytes behind it, a frame takes its large array along when it goes.
+      allowed = Math.min(allowed, Math.max(missing, ByteQueue.FEW));
+    }
+    int count;
     try {
-      return receive(room.limit(room.position() + Math.min(room.remaining(), allowed)));
+      count = receive(room.limit(room.position() + Math.min(room.remaining(), allowed)));
     } finally {
       input.added(room);
       input.trim();
+    }
+    if (count == 0) {
+      settleShare();
+    }
+    return count;
+  }
+
+  /** Tells the server's budget what the buffer holds. */
+  private void settleShare() throws OverloadException {
+    if (server == null || (share == null && input.size() <= ByteQueue.FEW)) {
+      return;
+    }
+    if (input.size() <= ByteQueue.FEW) {
+      dropShare();
+      return;
+    }
+    if (server.budget.isTight()) {
+      input.compact();
+    }
+    share(server).settle(input.capacity(), this);
+  }
+
+  private void awaitBudget(int capacity, boolean timed) throws IOException {
+    if (server != null && capacity > Math.max(input.capacity(), Buffers.STANDARD)) {
+      share(server).grow(capacity, this, timed ? () -> socket.check(socket.reading) : socket::checkOpen);
+    }
+  }
+
+  private BufferBudget.Share share(Server owner) {
+    if (share == null) {
+      share = owner.budget.new Share();
+    }
+    return share;
+  }
+
+  private void dropShare() {
+    if (share != null) {
+      share.shrinkTo(0);
+      share = null;
+    }
+  }
+
+  /** Follows a write: a handler that only writes from now on must not keep its share for ever. */
+  final void dropStaleShare() {
+    // Outside the lane, this read is only a hint.
+    BufferBudget.Share seen = share;
+    Lane lane = socket.reading;
+    if (seen != null && seen.isStale() && lane.tryLock()) {
+      try {
+        if (input.size() <= ByteQueue.FEW) {
+          dropShare();
+        }
+      } finally {
+        lane.held = false;
+        socket.released(lane);
+      }
+    }
+  }
+
+  /** Gives a closed connection's input back to the budget, once its last reader has left. */
+  final void releaseInput() {
+    Lane lane = socket.reading;
+    while (!lane.lock()) {
+      Thread.interrupted();
+    }
+    try {
+      if (share != null) {
+        input.abandon();
+        dropShare();
+      }
+    } finally {
+      lane.held = false;
+      socket.released(lane);
     }
   }
 
@@ -247,7 +346,7 @@ abstract class ConnReader extends Endpoint implements Conn {
   }
 
   /**
-   * Buffers what has arrived, without waiting and whatever the deadline. If nothing has, it may
+   * Buffers what has arrived, without waiting for more and whatever the deadline. If nothing has, it may
    * leave {@code callback} to be run when something might have. It then returns {@code WATCHING},
    * and the reading lane stays locked until a call that is {@code resuming}.
    */
@@ -266,7 +365,7 @@ abstract class ConnReader extends Endpoint implements Conn {
         }
         socket.checkOpen();
         endView();
-        int count = fill(0);
+        int count = fill(0, false);
         progressed = false;
         if (count != 0) {
           return count > 0 ? Input.NEW : Input.ENDED;

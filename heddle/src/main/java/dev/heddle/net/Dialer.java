@@ -107,7 +107,7 @@ public final class Dialer {
 
   private Conn connect(Context context, Address target) throws IOException {
     SSLEngine engine = tls == null ? null : tls.clientEngine(identity(target));
-    var conn = new SocketConn(new Dial(this, context.deadline()).connect(target), engine);
+    var conn = new SocketConn(new Dial(this, context.deadline()).connect(target), engine, null);
     try {
       conn.handshake(handshakeTimeout);
       return conn;
@@ -179,7 +179,7 @@ public final class Dialer {
      * JDK does.
      */
     public Builder tls(SSLContext context) {
-      return tls(context, _ -> {});
+      return tls(context, unused -> {});
     }
 
     /** Likewise, and lets {@code customizer} change each connection's parameters, say for ALPN. */

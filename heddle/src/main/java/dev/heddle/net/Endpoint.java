@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 abstract class Endpoint implements Closeable {
   /** The body of an operation. */
   @FunctionalInterface
-  interface Operation<T> {
+  interface Operation<T extends @Nullable Object> {
     T run() throws IOException;
   }
 
@@ -82,7 +82,7 @@ abstract class Endpoint implements Closeable {
    * Runs {@code operation} in its turn on {@code lane}, unless the lane's deadline has passed. The
    * hottest operations spell this out, since a lambda that may park is really allocated.
    */
-  final <T> T perform(Lane lane, String name, Operation<T> operation) throws IOException {
+  final <T extends @Nullable Object> T perform(Lane lane, String name, Operation<T> operation) throws IOException {
     try {
       lock(lane);
       try {
@@ -131,7 +131,7 @@ abstract class Endpoint implements Closeable {
   }
 
   /** The exception for the caller, who holds no lane. An interrupt closes the socket. */
-  final IOException report(IOException failure, String operation) {
+  IOException report(IOException failure, String operation) {
     if (failure instanceof ClosedByInterruptException) {
       close();
     }

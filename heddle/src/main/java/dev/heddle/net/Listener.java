@@ -12,7 +12,6 @@ import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -56,34 +55,40 @@ public final class Listener extends Endpoint {
    * standard error, once a minute at most, and keeps trying. An interrupt closes the listener.
    */
   public Conn accept() throws IOException {
-    return new SocketConn(acceptSocket(), null);
+    Socket accepted = acceptSocket();
+    try {
+      return new SocketConn(accepted, null, null);
+    } catch (OutOfMemoryError full) {
+      accepted.close();
+      throw full;
+    }
   }
 
   Socket acceptSocket() throws IOException {
     for (long pause = FIRST_PAUSE_NANOS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_NANOS)) {
-      Optional<Socket> accepted = perform(socket.reading, "accept", this::next);
-      if (accepted.isPresent()) {
-        return accepted.get();
+      Socket accepted = this.<@Nullable Socket>perform(socket.reading, "accept", this::next);
+      if (accepted != null) {
+        return accepted;
       }
       // Outside the lane, so that closing need not wait. No event says when descriptors are free.
       LockSupport.parkNanos(socket, pause);
     }
   }
 
-  /** The next connection, or none if the system cannot give one now. */
-  private Optional<Socket> next() throws IOException {
+  /** The next connection, or null if the system cannot give one now. */
+  private @Nullable Socket next() throws IOException {
     while (true) {
       try {
         Socket accepted = socket.accept();
         if (accepted != null) {
-          return Optional.of(accepted);
+          return accepted;
         }
       } catch (IOException exhausted) {
         if (Clock.now() >= quietUntil) {
           quietUntil = Clock.after(WARNING_INTERVAL);
           Warnings.print("accept " + this + ": " + exhausted.getMessage() + "; will keep trying");
         }
-        return Optional.empty();
+        return null;
       }
       socket.await(socket.reading);
     }

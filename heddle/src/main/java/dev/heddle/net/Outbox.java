@@ -38,6 +38,9 @@ final class Outbox {
   private State state = State.IDLE;
   private @Nullable ByteQueue waiting;
   private int queued;
+  private int sendingCapacity;
+  private long charged;
+  private boolean released;
   private boolean needsAnotherPass;
   private @Nullable Thread lingerer;
 
@@ -53,14 +56,37 @@ final class Outbox {
     socket.checkOpen();
     conn.checkOutput();
     socket.writing.checkDeadline();
-    if (frame.remaining() > limit - queued) {
+    if (frame.remaining() > limit - queued || !isWithinBudget(frame.remaining())) {
       return false;
     }
+    try {
+      accept(frame);
+      return true;
+    } catch (OutOfMemoryError full) {
+      // Part of the frame may have gone, or it may be queued with nobody to send it.
+      conn.abort(full);
+      throw full;
+    }
+  }
+
+  /**
+   * When the server is out of room, those who are behind are refused, which frees some. The others
+   * still take a frame that the kernel is likely to.
+   */
+  private boolean isWithinBudget(int length) {
+    Server server = conn.server;
+    return server == null
+        || queued + length <= (queued == 0 ? Buffers.STANDARD : ByteQueue.FEW)
+        || server.budget.admitsOutput(length);
+  }
+
+  private void accept(ByteBuffer frame) throws IOException {
+    Socket socket = conn.socket;
     if (state == State.IDLE && socket.writing.tryLock()) {
       try {
         socket.checkOpen();
         if (conn.transmit(frame)) {
-          return true;
+          return;
         }
         // Queued before the lane is free, so that no write can come between the frame's two parts.
         enqueue(frame);
@@ -74,7 +100,6 @@ final class Outbox {
     if (state != State.FLUSHING) {
       startFlusher();
     }
-    return true;
   }
 
   private void enqueue(ByteBuffer frame) {
@@ -84,6 +109,29 @@ final class Outbox {
     int length = frame.remaining();
     waiting.add(frame);
     queued += length;
+    settleBudget();
+  }
+
+  /** Tells the server's budget what the two queues hold. */
+  private void settleBudget() {
+    Server server = conn.server;
+    long held = released ? 0 : (long) sendingCapacity + (waiting == null ? 0 : waiting.capacity());
+    if (server != null && held != charged) {
+      server.budget.addOutput(held - charged);
+      charged = held;
+    }
+  }
+
+  synchronized int queuedBytes() {
+    return queued;
+  }
+
+  /** Drops what a closed connection will never send. */
+  synchronized void release() {
+    released = true;
+    waiting = null;
+    queued = 0;
+    settleBudget();
   }
 
   /** Notes that a write has timed out, and may have left encrypted bytes unsent. */
@@ -121,6 +169,9 @@ final class Outbox {
       } catch (IOException failure) {
         conn.close(failure);
         finished = true;
+      } catch (RuntimeException | Error failure) {
+        conn.abort(failure);
+        finished = true;
       }
     }
   }
@@ -149,6 +200,7 @@ final class Outbox {
 
   private synchronized boolean takeWaiting() {
     sending = waiting;
+    sendingCapacity = waiting == null ? 0 : waiting.capacity();
     waiting = null;
     return sending != null;
   }
@@ -160,16 +212,22 @@ final class Outbox {
       return conn.flush();
     }
     ByteBuffer bytes = batch.contents();
-    boolean all = conn.transmit(bytes);
-    int sent = batch.size() - bytes.remaining();
-    batch.discard(sent);
-    synchronized (this) {
-      queued -= sent;
+    try {
+      boolean all = conn.transmit(bytes);
+      if (all) {
+        sending = null;
+      }
+      return all;
+    } finally {
+      noteSent(batch, batch.size() - bytes.remaining());
     }
-    if (all) {
-      sending = null;
-    }
-    return all;
+  }
+
+  private synchronized void noteSent(ByteQueue batch, int count) {
+    queued = released ? 0 : queued - count;
+    batch.discard(count);
+    sendingCapacity = batch.capacity();
+    settleBudget();
   }
 
   /** Closes the connection at once for its users, and for the peer once it has what it is owed. */
@@ -182,6 +240,9 @@ final class Outbox {
       if (socket.close() && !finishAtOnce()) {
         lingerer = SchedulerCore.current().start(null, this::linger);
       }
+    } catch (OutOfMemoryError full) {
+      giveUp();
+      throw full;
     } finally {
       if (lingerer == null) {
         socket.release();
@@ -222,7 +283,7 @@ final class Outbox {
       if (expectsInput()) {
         awaitPeersEnd();
       }
-    } catch (IOException failure) {
+    } catch (IOException | OutOfMemoryError failure) {
       giveUp();
     } finally {
       socket.release();

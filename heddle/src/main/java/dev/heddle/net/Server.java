@@ -1,5 +1,7 @@
 package dev.heddle.net;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.Context;
 import dev.heddle.internal.poll.Socket;
 import dev.heddle.internal.pool.GoroutinePool;
@@ -27,11 +29,12 @@ import org.jspecify.annotations.Nullable;
  * handler that throws closes the connection.
  */
 public final class Server implements Closeable {
-  // A server is accepting, then draining, then perhaps cutting, and has ended once the accepting
-  // goroutine, which adds every session, has seen the last one go.
+  // A server is accepting, then waiting for the actions of its draining context, then draining,
+  // then perhaps cutting. It has ended once the accepting goroutine, which adds every session, has
+  // seen the last one go.
 
   private static final Duration WAIT_AFTER_CUT = Duration.ofSeconds(5);
-  private static final long SHORTEST_SWEEP_NANOS = 1_000_000;
+  private static final Duration LEAST_WAIT_FOR_ACTIONS = Duration.ofSeconds(1);
   private static final long PAUSE_AFTER_FAILURE_NANOS = 100_000_000;
 
   final Handler handler;
@@ -39,8 +42,9 @@ public final class Server implements Closeable {
   final Handler onOpen;
   final BiConsumer<Conn, @Nullable Throwable> onClose;
   final Duration handshakeTimeout;
-  final @Nullable Duration idleTimeout;
   final ExecutorService pool;
+  final BufferBudget budget;
+  final HandshakeQueue handshakes;
 
   private final Listener listener;
   private final int maxConnections;
@@ -50,8 +54,13 @@ public final class Server implements Closeable {
   private final Context draining = Context.background().child();
   private final CountDownLatch stoppedAccepting = new CountDownLatch(1);
   private final CountDownLatch ended = new CountDownLatch(1);
+  private final CountDownLatch actionsDone = new CountDownLatch(1);
+
+  /** The goroutine that applies the idle timeout. It sets this before it first reads ended. */
+  private volatile @Nullable Thread sweeper;
 
   // Set by whoever shuts the server down.
+  private final AtomicBoolean shuttingDown = new AtomicBoolean();
   private volatile boolean isDraining;
   private volatile boolean cutWork;
 
@@ -62,11 +71,13 @@ public final class Server implements Closeable {
     onOpen = builder.onOpen;
     onClose = builder.onClose;
     handshakeTimeout = builder.handshakeTimeout;
-    idleTimeout = builder.idleTimeout;
     maxConnections = builder.maxConnections;
     maxBuffered = builder.maxBuffered;
     tls = builder.tls;
     pool = new GoroutinePool(listener.core, Integer.MAX_VALUE);
+    long total = builder.maxTotalBuffered;
+    budget = total == 0 ? BufferBudget.DEFAULT : new BufferBudget(total);
+    handshakes = new HandshakeQueue(listener.core.procs());
   }
 
   /** A builder, which needs either {@code onConnection} or {@code onRequest}. */
@@ -84,14 +95,29 @@ public final class Server implements Closeable {
     return sessions.size();
   }
 
-  /** A context that is cancelled when shutdown begins. Long-lived handlers should watch it. */
+  /**
+   * The connections that are open now, as a new list. Each is there from just before its {@code
+   * onOpen}.
+   */
+  public List<Conn> openConnections() {
+    return sessions.snapshot().stream().filter(Session::isUsable).<Conn>map(each -> each.conn).toList();
+  }
+
+  /**
+   * A context that is cancelled when shutdown begins. Long-lived handlers should watch it. Shutdown
+   * closes no connection before its {@link Context#onCancel} actions have ended, so they can say
+   * goodbye.
+   */
   public Context draining() {
     return draining;
   }
 
   /**
-   * Stops accepting, closes idle {@code onRequest} connections, and waits for the others to finish.
-   * After {@code grace} it closes those that remain and interrupts their handlers, and waits five
+   * Stops accepting, cancels {@link #draining} and waits for its actions, closes idle {@code
+   * onRequest} connections, and waits for the others to finish. The actions get a second even if the
+   * grace is shorter.
+   *
+   * <p>After {@code grace} it closes those that remain and interrupts their handlers, and waits five
    * more seconds at most for their close callbacks. A handler that calls this is not waited for.
    *
    * @return false if a handler had to be interrupted, or a request or reply was left unfinished
@@ -100,9 +126,9 @@ public final class Server implements Closeable {
     long deadline = Clock.after(grace);
     Thread caller = Thread.currentThread();
     listener.close();
-    isDraining = true;
-    draining.cancel();
     sessions.wake();
+    runActions(grace.compareTo(LEAST_WAIT_FOR_ACTIONS) < 0 ? LEAST_WAIT_FOR_ACTIONS : grace);
+    isDraining = true;
     stoppedAccepting.await();
     List<Session> open = sessions.snapshot();
     open.forEach(Session::nudge);
@@ -117,6 +143,19 @@ public final class Server implements Closeable {
       sessions.await(count -> count <= own, Clock.after(WAIT_AFTER_CUT));
     }
     return !cutWork;
+  }
+
+  /** Only the first caller learns which actions have started, so any other waits for that one. */
+  private void runActions(Duration timeout) throws InterruptedException {
+    if (shuttingDown.getAndSet(true)) {
+      boolean unused = actionsDone.await(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
+      return;
+    }
+    try {
+      draining.cancelAndWait(timeout);
+    } finally {
+      actionsDone.countDown();
+    }
   }
 
   /** Waits until the server has shut down and every close callback has run. */
@@ -150,20 +189,24 @@ public final class Server implements Closeable {
   }
 
   private void run() {
-    try {
-      while (listener.isOpen()) {
-        // At the limit, new connections wait in the kernel's queue.
-        sessions.await(count -> count < maxConnections || isDraining, Clock.NEVER);
-        acceptOne();
+    while (true) {
+      try {
+        while (listener.isOpen()) {
+          // At the limit, new connections wait in the kernel's queue.
+          sessions.await(count -> count < maxConnections || !listener.isOpen(), Clock.NEVER);
+          acceptOne();
+        }
+        stoppedAccepting.countDown();
+        sessions.await(count -> count == 0, Clock.NEVER);
+        pool.shutdown();
+        ended.countDown();
+        LockSupport.unpark(sweeper);
+        return;
+      } catch (InterruptedException foreign) {
+        listener.close();
+      } catch (RuntimeException | Error failure) {
+        Warnings.survive(failure);
       }
-      stoppedAccepting.countDown();
-      sessions.await(count -> count == 0, Clock.NEVER);
-      pool.shutdown();
-    } catch (InterruptedException foreign) {
-      listener.close();
-    } finally {
-      stoppedAccepting.countDown();
-      ended.countDown();
     }
   }
 
@@ -172,7 +215,7 @@ public final class Server implements Closeable {
     Session session = null;
     try {
       socket = listener.acceptSocket();
-      var conn = new SocketConn(socket, tls == null ? null : tls.serverEngine());
+      var conn = new SocketConn(socket, tls == null ? null : tls.serverEngine(), this);
       conn.setMaxBuffered(maxBuffered);
       session = new Session(this, conn);
       sessions.add(session);
@@ -183,7 +226,7 @@ public final class Server implements Closeable {
       }
     } catch (ClosedChannelException closed) {
       // The loop ends.
-    } catch (IOException | RuntimeException | OutOfMemoryError failure) {
+    } catch (IOException | RuntimeException | Error failure) {
       if (socket != null) {
         socket.close();
       }
@@ -195,20 +238,32 @@ public final class Server implements Closeable {
     }
   }
 
-  private void sweep(Duration timeout) {
-    long interval = Math.ceilDiv(TimeUnit.NANOSECONDS.convert(timeout), Session.SWEEPS_PER_TIMEOUT);
-    try {
-      while (!ended.await(Math.max(interval, SHORTEST_SWEEP_NANOS), TimeUnit.NANOSECONDS)) {
-        sessions.snapshot().forEach(Session::sweep);
+  private void sweep(Duration timeout, long intervalNanos) {
+    sweeper = Thread.currentThread();
+    for (long due = Clock.after(intervalNanos); ended.getCount() > 0; ) {
+      try {
+        // A latch's timed wait ignores its timeout from the moment that it finds the heap full.
+        Thread.interrupted();
+        LockSupport.parkNanos(this, due - Clock.now());
+        if (Clock.now() >= due) {
+          for (Session session : sessions.snapshot()) {
+            session.sweep(timeout);
+          }
+          due = Clock.after(intervalNanos);
+        }
+      } catch (RuntimeException | Error failure) {
+        Warnings.survive(failure);
       }
-    } catch (InterruptedException foreign) {
-      reportUncaught(foreign);
     }
   }
 
   static void reportUncaught(Throwable failure) {
-    Thread current = Thread.currentThread();
-    current.getUncaughtExceptionHandler().uncaughtException(current, failure);
+    try {
+      Thread current = Thread.currentThread();
+      current.getUncaughtExceptionHandler().uncaughtException(current, failure);
+    } catch (RuntimeException | Error ignored) {
+      // As for any thread, what the handler throws is dropped.
+    }
   }
 
   @Override
@@ -220,11 +275,12 @@ public final class Server implements Closeable {
   public static final class Builder {
     private @Nullable Handler handler;
     private boolean perRequest;
-    private Handler onOpen = _ -> {};
+    private Handler onOpen = unused -> {};
     private BiConsumer<Conn, @Nullable Throwable> onClose = Builder::reportBug;
     private @Nullable Duration idleTimeout;
     private int maxConnections = Integer.MAX_VALUE;
     private int maxBuffered = ConnReader.DEFAULT_MAX_BUFFERED;
+    private long maxTotalBuffered;
     private @Nullable TlsSettings tls;
     private Duration handshakeTimeout = TlsSettings.DEFAULT_HANDSHAKE_TIMEOUT;
 
@@ -279,7 +335,8 @@ public final class Server implements Closeable {
 
     /**
      * Closes a connection that has waited on its peer for {@code timeout}, or up to a quarter
-     * longer, with no byte moving either way. There is none unless set.
+     * longer, with no byte moving either way. There is none unless set. {@link Conn#setIdleTimeout}
+     * changes it for one connection.
      */
     public Builder idleTimeout(Duration timeout) {
       idleTimeout = Objects.requireNonNull(timeout, "the timeout is null");
@@ -301,9 +358,26 @@ public final class Server implements Closeable {
       return this;
     }
 
+    /**
+     * Limits what all connections buffer together: half for input, and half for offered output.
+     * Unless it is set, servers share a third of the largest heap.
+     *
+     * <p>A large frame waits for room, and one at a time may go past the limit. A read throws {@link
+     * OverloadException} if no room comes free for five seconds, or too many are waiting. {@link
+     * Conn#offer} returns false.
+     */
+    public Builder maxTotalBuffered(long bytes) {
+      if (bytes < BufferBudget.SMALLEST) {
+        throw new IllegalArgumentException(
+            "maxTotalBuffered is " + bytes + ", and must be at least " + BufferBudget.SMALLEST);
+      }
+      maxTotalBuffered = bytes;
+      return this;
+    }
+
     /** Uses TLS, with the keys of {@code context}. */
     public Builder tls(SSLContext context) {
-      return tls(context, _ -> {});
+      return tls(context, unused -> {});
     }
 
     /**
@@ -332,14 +406,15 @@ public final class Server implements Closeable {
       }
       if (tls != null) {
         // Bad parameters fail here, and not at each connection.
-        var _ = tls.serverEngine();
+        var unused = tls.serverEngine();
       }
       listener.setDeadline(null);
       var server = new Server(this, handler, listener);
       listener.core.start("accept " + listener, server::run);
       Duration timeout = idleTimeout;
       if (timeout != null) {
-        listener.core.start("sweep " + listener, () -> server.sweep(timeout));
+        long interval = IdleMeter.interval(timeout).toNanos();
+        listener.core.start("sweep " + listener, () -> server.sweep(timeout, interval));
       }
       return server;
     }

@@ -1,5 +1,7 @@
 package dev.heddle.net;
 
+import dev.heddle.internal.os.Warnings;
+import java.time.Duration;
 import dev.heddle.internal.poll.Socket;
 import java.io.EOFException;
 import java.io.IOException;
@@ -15,10 +17,7 @@ import org.jspecify.annotations.Nullable;
  * connection's reading slot, and holds that lane. The slot wakes a callback once, so the user's
  * callbacks never overlap, and the one goroutine that finds the connection over ends the session.
  */
-final class Session implements Runnable {
-  /** The idle timeout is measured in this many sweeps. */
-  static final int SWEEPS_PER_TIMEOUT = 8;
-
+final class Session extends IdleMeter implements Runnable {
   /**
    * Input that never runs dry would otherwise keep a processor, since nothing preempts this loop.
    */
@@ -27,7 +26,7 @@ final class Session implements Runnable {
   private static final long RETRY_NANOS = 10_000_000;
 
   private final Server server;
-  private final SocketConn conn;
+  final SocketConn conn;
 
   // Guarded by the monitor of the Sessions that has this one.
   @Nullable Session previous;
@@ -36,8 +35,8 @@ final class Session implements Runnable {
   /** The goroutine in the user's code. Set by itself; cleared and interrupted under the monitor. */
   private volatile @Nullable Thread runner;
 
-  /** The sweeper's. */
-  private byte quietSweeps;
+  /** Whether any TLS handshake is over, so that others may use the connection. Set by open. */
+  private volatile boolean established;
 
   Session(Server server, SocketConn conn) {
     this.server = server;
@@ -72,6 +71,7 @@ final class Session implements Runnable {
     try {
       if (!resuming) {
         conn.handshake(server.handshakeTimeout);
+        established = true;
         call(server.onOpen);
       }
       if (!server.perRequest) {
@@ -139,30 +139,45 @@ final class Session implements Runnable {
   }
 
   private void end(@Nullable Throwable failure) {
+    boolean closedHere = !conn.isOpen() && failure instanceof ClosedChannelException;
+    Throwable imposed = conn.closeCause();
+    Throwable cause = imposed != null ? imposed : closedHere ? null : failure;
     try {
-      boolean closedHere = !conn.isOpen() && failure instanceof ClosedChannelException;
-      Throwable imposed = conn.closeCause();
-      Throwable cause = imposed != null ? imposed : closedHere ? null : failure;
-      conn.close();
+      closeConn();
       runner = Thread.currentThread();
       server.onClose.accept(conn, cause);
     } catch (RuntimeException | Error thrown) {
       Server.reportUncaught(thrown);
     } finally {
+      leave();
+    }
+  }
+
+  private void closeConn() {
+    try {
+      conn.close();
+    } catch (OutOfMemoryError full) {
+      conn.abort();
+    }
+  }
+
+  /** The connection counts against the server's limits, and its shutdown, until its output is out. */
+  private void leave() {
+    while (true) {
       try {
         awaitLingerer();
-      } finally {
         synchronized (this) {
           runner = null;
         }
+        conn.releaseBuffers();
         server.ended(this);
+        return;
+      } catch (OutOfMemoryError full) {
+        Warnings.survive(full);
       }
     }
   }
 
-  /**
-   * The connection counts against the server's limit, and its shutdown, until its output is out.
-   */
   private void awaitLingerer() {
     Thread lingerer = conn.lingerer();
     if (lingerer != null) {
@@ -172,6 +187,11 @@ final class Session implements Runnable {
         lingerer.interrupt();
       }
     }
+  }
+
+  /** Whether the program may use the connection, and it has not been closed. */
+  boolean isUsable() {
+    return established && conn.isOpen();
   }
 
   boolean isRunningOn(Thread thread) {
@@ -199,17 +219,12 @@ final class Session implements Runnable {
     }
   }
 
-  /** Closes the connection if it has waited on its peer, with no byte moving, for too long. */
-  void sweep() {
-    Socket socket = conn.socket;
-    if (!socket.isOpen()) {
-      return;
-    }
-    if (socket.active || !(socket.reading.isAwaited() || socket.writing.isAwaited())) {
-      socket.active = false;
-      quietSweeps = 0;
-    } else if (++quietSweeps > SWEEPS_PER_TIMEOUT) {
-      conn.close(new SocketTimeoutException(conn + " was idle for " + server.idleTimeout));
+  /** Applies the server's idle timeout, unless the connection has its own. */
+  void sweep(Duration timeout) {
+    if (conn.isOpen() && conn.hasIdleTimeout(null)) {
+      look(conn, timeout);
+    } else {
+      restart();
     }
   }
 }

@@ -1,5 +1,7 @@
 package dev.heddle.net;
 
+import dev.heddle.Context;
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.os.SocketSetting;
 import dev.heddle.internal.poll.Lane;
@@ -28,6 +30,10 @@ import org.jspecify.annotations.Nullable;
 final class SocketConn extends ConnReader {
   private static final VarHandle OUTBOX =
       Handles.field(MethodHandles.lookup(), "outbox", Outbox.class);
+  private static final VarHandle CLOSE_CAUSE =
+      Handles.field(MethodHandles.lookup(), "closeCause", Throwable.class);
+  private static final VarHandle IDLE_TIMEOUT =
+      Handles.field(MethodHandles.lookup(), "idleTimeout", IdleTimeout.class);
 
   /** Sends what it can without waiting, and returns whether it has finished. */
   @FunctionalInterface
@@ -41,14 +47,17 @@ final class SocketConn extends ConnReader {
   // Written by any thread.
   private volatile @Nullable Object attachment;
   private volatile boolean outputEnded;
+  private volatile @Nullable IdleTimeout idleTimeout;
+
+  /** Set once, by the first to close the connection for a reason. */
   private volatile @Nullable Throwable closeCause;
 
   /** Whether closing ended a write partway. Guarded by the writing lane. */
   boolean cutShort;
 
   /** A connection on {@code socket}. With an engine, {@link #handshake} comes first. */
-  SocketConn(Socket socket, @Nullable SSLEngine engine) {
-    super(socket, engine == null ? null : new Tls(socket, engine));
+  SocketConn(Socket socket, @Nullable SSLEngine engine, @Nullable Server server) {
+    super(socket, engine == null ? null : new Tls(socket, engine), server);
   }
 
   /** Shakes hands, if the connection has TLS. Until then others may only close it. */
@@ -56,7 +65,7 @@ final class SocketConn extends ConnReader {
     if (tls != null) {
       setDeadline(Clock.after(timeout));
       // Closing waits for the writing lane before it touches anything, so that one is enough.
-      act(socket.writing, "TLS handshake", tls::handshake);
+      act(socket.writing, "TLS handshake", () -> tls.handshake(server == null ? null : server.handshakes));
       setDeadline(Clock.NEVER);
     }
   }
@@ -138,6 +147,7 @@ final class SocketConn extends ConnReader {
           offered.sendQueued();
         }
         complete(output, data);
+        dropStaleShare();
       } finally {
         lane.held = false;
         socket.released(lane);
@@ -179,12 +189,41 @@ final class SocketConn extends ConnReader {
     if (maxQueuedBytes < 0) {
       throw new IllegalArgumentException("maxQueuedBytes is negative: " + maxQueuedBytes);
     }
+    dropStaleShare();
     try {
       return outbox()
           .offer(ByteBuffer.wrap(frame), Math.min(maxQueuedBytes, Buffers.LARGEST_LIMIT));
     } catch (IOException failure) {
       throw report(failure, "write");
     }
+  }
+
+  @Override
+  public int queuedBytes() {
+    Outbox offered = outbox;
+    return offered == null ? 0 : offered.queuedBytes();
+  }
+
+  @Override
+  public void setIdleTimeout(@Nullable Duration timeout) {
+    IdleTimeout next = timeout == null ? null : new IdleTimeout(this, timeout);
+    var previous = (IdleTimeout) IDLE_TIMEOUT.getAndSet(this, next);
+    if (previous != null) {
+      previous.stop();
+    }
+    if (next != null) {
+      next.schedule();
+    }
+  }
+
+  /** Whether the connection's own timeout is {@code expected}, where null means none. */
+  boolean hasIdleTimeout(@Nullable IdleTimeout expected) {
+    return idleTimeout == expected;
+  }
+
+  @Override
+  public Context draining() {
+    return server == null ? Context.background() : server.draining();
   }
 
   private Outbox outbox() {
@@ -225,13 +264,44 @@ final class SocketConn extends ConnReader {
   @Override
   public void close() {
     outbox().close();
+    stopIdleTimeout();
+  }
+
+  /** A pending alarm would keep a closed connection from being collected. */
+  private void stopIdleTimeout() {
+    IdleTimeout own = idleTimeout;
+    if (own != null) {
+      own.stop();
+    }
   }
 
   /** Closes the connection for a reason that {@link #closeCause} then gives. */
   void close(Throwable cause) {
+    noteCause(cause);
+    close();
+  }
+
+  private void noteCause(Throwable cause) {
     if (isOpen()) {
-      closeCause = cause;
-      close();
+      CLOSE_CAUSE.compareAndSet(this, null, cause);
+    }
+  }
+
+  @Override
+  IOException report(IOException failure, String operation) {
+    Throwable cause = closeCause;
+    if (cause != null && failure.getClass() == ClosedChannelException.class) {
+      return (IOException) new ClosedChannelException().initCause(cause);
+    }
+    return super.report(failure, operation);
+  }
+
+  /** Gives what a closed connection still buffers back to its server's budget. */
+  void releaseBuffers() {
+    releaseInput();
+    Outbox offered = outbox;
+    if (offered != null) {
+      offered.release();
     }
   }
 
@@ -254,15 +324,27 @@ final class SocketConn extends ConnReader {
       } finally {
         socket.release();
       }
+      stopIdleTimeout();
     }
+  }
+
+  @Override
+  public void abort(Throwable cause) {
+    noteCause(Objects.requireNonNull(cause, "the cause is null"));
+    abort();
   }
 
   /** Makes the closing of the descriptor, which the caller has retained, a reset. */
   void resetOnClose() {
-    try {
-      socket.set(SocketSetting.SO_LINGER, 0);
-    } catch (IOException alreadyReset) {
-      // Some systems refuse options on a connection that the peer has reset.
+    while (true) {
+      try {
+        socket.set(SocketSetting.SO_LINGER, 0);
+        return;
+      } catch (IOException alreadyReset) {
+        return; // Some systems refuse options on a connection that the peer has reset.
+      } catch (OutOfMemoryError full) {
+        Warnings.survive(full); // Without the reset, a stream that was cut short would look whole.
+      }
     }
   }
 

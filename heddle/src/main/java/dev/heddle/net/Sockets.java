@@ -50,14 +50,21 @@ final class Sockets {
     boolean everyAddress = internet.getAddress().isAnyLocalAddress();
     if (everyAddress || internet.getAddress() instanceof Inet6Address) {
       try {
+        if (isIpv4Only()) {
+          throw new UnsupportedOperationException("java.net.preferIPv4Stack is set");
+        }
         return poller.openSocket(kind, INET6);
       } catch (UnsupportedOperationException absent) {
         if (!everyAddress) {
-          throw new SocketException("IPv6 is not available", absent);
+          throw new SocketException("IPv6 is not available: " + absent.getMessage(), absent);
         }
       }
     }
     return poller.openSocket(kind, INET);
+  }
+
+  private static boolean isIpv4Only() {
+    return Boolean.getBoolean("java.net.preferIPv4Stack");
   }
 
   /** A listener or a datagram socket, bound to {@code address}. */
@@ -106,8 +113,8 @@ final class Sockets {
 
   /** Refuses what no socket would accept. */
   static void check(SocketOption<?> option, Object value) {
-    var _ = setting(option);
-    var _ = encode(option, value);
+    var unused = setting(option);
+    var unusedValue = encode(option, value);
   }
 
   /** Lingering is left out, since it would make {@code close} block a carrier. */
@@ -154,11 +161,11 @@ final class Sockets {
     String message = operation + " " + from + arrow + to + ": " + failure.getMessage();
     IOException described =
         switch (failure) {
-          case SocketTimeoutException _ -> new SocketTimeoutException(message);
-          case BindException _ -> new BindException(message);
-          case ConnectException _ -> new ConnectException(message);
-          case NoRouteToHostException _ -> new NoRouteToHostException(message);
-          case PortUnreachableException _ -> new PortUnreachableException(message);
+          case SocketTimeoutException unused -> new SocketTimeoutException(message);
+          case BindException unused -> new BindException(message);
+          case ConnectException unused -> new ConnectException(message);
+          case NoRouteToHostException unused -> new NoRouteToHostException(message);
+          case PortUnreachableException unused -> new PortUnreachableException(message);
           default -> new SocketException(message);
         };
     described.initCause(failure.getCause());

@@ -46,17 +46,25 @@ final class Tls {
     this.engine = engine;
   }
 
-  /** Shakes hands, waiting as needed. The caller holds the writing lane, and nobody reads. */
-  void handshake() throws IOException {
+  /**
+   * Shakes hands, waiting as needed. The caller holds the writing lane, and nobody reads.
+   *
+   * @param queue where a server's handshake waits for its turns to compute
+   */
+  void handshake(@Nullable HandshakeQueue queue) throws IOException {
     recordSize = engine.getSession().getPacketBufferSize();
     try {
       engine.beginHandshake();
+      boolean first = true;
       for (HandshakeStatus step;
           (step = engine.getHandshakeStatus()) != HandshakeStatus.NOT_HANDSHAKING; ) {
         switch (step) {
           case NEED_TASK -> engine.getDelegatedTask().run();
           case NEED_WRAP -> encrypt(ByteBuffer.allocate(0));
-          default -> awaitRecord();
+          default -> {
+            awaitRecord(queue, first);
+            first = false;
+          }
         }
       }
       if (engine.isInboundDone()) {
@@ -74,7 +82,7 @@ final class Tls {
     established = true;
   }
 
-  private void awaitRecord() throws IOException {
+  private void awaitRecord(@Nullable HandshakeQueue queue, boolean first) throws IOException {
     awaitFlush();
     while (decryptAside().getStatus() == Status.BUFFER_UNDERFLOW) {
       int count = receive();
@@ -83,6 +91,9 @@ final class Tls {
       }
       if (count == 0) {
         socket.await(socket.reading);
+      } else if (queue != null) {
+        queue.awaitTurn(first);
+        socket.check(socket.reading);
       }
     }
     if (endedCleanly) {

@@ -162,8 +162,8 @@ abstract class NetFixture {
   }
 
   Conn accept(Listener listener) throws IOException {
-    var engine = isTls() ? new TlsSettings(Certificates.KEYED, _ -> {}).serverEngine() : null;
-    SocketConn conn = own(new SocketConn(listener.acceptSocket(), engine));
+    var engine = isTls() ? new TlsSettings(Certificates.KEYED, unused -> {}).serverEngine() : null;
+    SocketConn conn = own(new SocketConn(listener.acceptSocket(), engine, null));
     conn.handshake(Duration.ofSeconds(40));
     return conn;
   }

@@ -46,7 +46,6 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   static final int UNUSUAL = Epoll.READ_HANG_UP | Epoll.HANG_UP | Epoll.ERROR | Epoll.PRIORITY;
 
   private final EpollPoller poller;
-  private final int descriptor;
   private final Kind kind;
   private final byte family;
 
@@ -57,15 +56,15 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   private volatile boolean registered;
 
   // Written before the socket is shared.
+  private int descriptor;
   private byte @Nullable [] local;
   private byte @Nullable [] remote;
 
   /** A listener's: null unless it is bound to every address, then its last connection's address. */
   private byte @Nullable [] lastAccepted;
 
-  private EpollSocket(EpollPoller poller, int descriptor, Kind kind, int family) {
+  private EpollSocket(EpollPoller poller, Kind kind, int family) {
     this.poller = poller;
-    this.descriptor = descriptor;
     this.kind = kind;
     this.family = (byte) family;
     // A read of a Unix socket stops short where a message carried descriptors.
@@ -81,11 +80,12 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
           case UNIX -> Sockaddr.UNIX;
         };
     int type = kind == Kind.DATAGRAM ? SOCK_DGRAM : SOCK_STREAM;
+    var socket = new EpollSocket(poller, kind, family);
     int descriptor = Syscall.SOCKET.call(family, type | NON_BLOCKING | CLOSE_ON_EXEC);
     if (descriptor == Errno.EAFNOSUPPORT) {
       throw new UnsupportedOperationException(protocol + " is not available");
     }
-    var socket = new EpollSocket(poller, Errno.check(descriptor), kind, family);
+    socket.descriptor = Errno.check(descriptor);
     if (family == Sockaddr.INET6) {
       // A system that refuses has IPv6 sockets for IPv6 alone, which still serves.
       socket.setOption(IPPROTO_IPV6, IPV6_V6ONLY, 0);
@@ -113,6 +113,8 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   /** Linux gives a connection the options of its listener. */
   @Override
   public @Nullable Socket accept() throws IOException {
+    // Made first, so that a full heap cannot leave a descriptor with no owner.
+    var accepted = new EpollSocket(poller, Kind.STREAM, family);
     byte[] peer = Sockaddr.allocate(family);
     int[] size = {peer.length};
     MemorySegment flags = word(NON_BLOCKING | CLOSE_ON_EXEC);
@@ -123,18 +125,28 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
     if (result == Errno.EAGAIN) {
       return null;
     }
-    var accepted = new EpollSocket(poller, Errno.check(result), Kind.STREAM, family);
+    accepted.descriptor = Errno.check(result);
     poller.leaseAgain();
-    accepted.remote = size[0] < peer.length ? Arrays.copyOf(peer, size[0]) : peer;
-    accepted.local = local;
-    if (lastAccepted != null) {
-      byte[] reached = accepted.askAddress(Syscall.GETSOCKNAME);
-      if (reached != null && !Arrays.equals(reached, lastAccepted)) {
-        lastAccepted = reached;
-      }
-      accepted.local = lastAccepted;
+    try {
+      accepted.remote = size[0] < peer.length ? Arrays.copyOf(peer, size[0]) : peer;
+      accepted.local = addressReachedBy(accepted);
+      return accepted;
+    } catch (OutOfMemoryError full) {
+      accepted.close();
+      throw full;
     }
-    return accepted;
+  }
+
+  /** Connections that reached the same address share its bytes. */
+  private byte @Nullable [] addressReachedBy(EpollSocket accepted) {
+    if (lastAccepted == null) {
+      return local;
+    }
+    byte[] reached = accepted.askAddress(Syscall.GETSOCKNAME);
+    if (reached != null && !Arrays.equals(reached, lastAccepted)) {
+      lastAccepted = reached;
+    }
+    return lastAccepted;
   }
 
   @Override

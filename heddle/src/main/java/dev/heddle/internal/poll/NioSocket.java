@@ -92,10 +92,15 @@ final class NioSocket extends Socket {
 
   @Override
   public void bind(SocketAddress address) throws IOException {
+    // The JDK takes IPv4's spelling of every address for either family, and IPv6's only for its own.
+    SocketAddress spelled =
+        address instanceof InetSocketAddress internet && internet.getAddress().isAnyLocalAddress()
+            ? new InetSocketAddress("0.0.0.0", internet.getPort())
+            : address;
     if (channel instanceof ServerSocketChannel listener) {
-      listener.bind(address, Integer.MAX_VALUE);
+      listener.bind(spelled, Integer.MAX_VALUE);
     } else {
-      network().bind(address);
+      network().bind(spelled);
     }
     local = network().getLocalAddress();
   }
@@ -116,6 +121,9 @@ final class NioSocket extends Socket {
         return accepted;
       } catch (IOException alreadyReset) {
         next.close();
+      } catch (OutOfMemoryError full) {
+        next.close();
+        throw full;
       }
     }
     return null;

@@ -1,5 +1,6 @@
 package dev.heddle.internal.poll;
 
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.internal.timer.Timer;
@@ -55,7 +56,10 @@ public abstract class PollDescriptor {
   /** Makes sure that the poller will signal {@code lane}, on which a wait has been announced. */
   abstract void arm(Lane lane) throws IOException;
 
-  /** Closes the descriptor, which has no user left, and then calls {@link #destroyed}. */
+  /**
+   * Closes the descriptor, which has no user left, and then calls {@link #destroyed}. It is called
+   * again if it runs out of memory, so it allocates nothing once the descriptor is closed.
+   */
   abstract void destroy();
 
   /** Notes that the user of {@code lane} is about to wait, and will then ask the kernel again. */
@@ -222,7 +226,19 @@ public abstract class PollDescriptor {
       if (pending != null) {
         pending.cancel();
       }
-      destroy();
+      destroyOnceThereIsMemory();
+    }
+  }
+
+  /** Nobody will come here again, so giving up would leave the descriptor open for good. */
+  private void destroyOnceThereIsMemory() {
+    while (true) {
+      try {
+        destroy();
+        return;
+      } catch (OutOfMemoryError full) {
+        Warnings.survive(full);
+      }
     }
   }
 

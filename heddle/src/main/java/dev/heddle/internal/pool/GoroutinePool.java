@@ -1,5 +1,6 @@
 package dev.heddle.internal.pool;
 
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.sched.Preload;
@@ -119,9 +120,15 @@ public final class GoroutinePool extends AbstractExecutorService {
     }
   }
 
+  /** Nobody else may come by for the waiting tasks, so this waits for memory if it must. */
   void assignWhereNeeded() {
-    for (PoolShard shard : shards) {
-      assignIfNeeded(shard);
+    for (int index = 0; index < shards.length; ) {
+      try {
+        assignIfNeeded(shards[index]);
+        index++;
+      } catch (OutOfMemoryError full) {
+        Warnings.survive(full);
+      }
     }
   }
 
@@ -301,7 +308,11 @@ public final class GoroutinePool extends AbstractExecutorService {
 
     void arm() {
       if (!armed.get() && !armed.getAndSet(true)) {
-        Timers.start(this, Clock.after(Tuning.POOL_SWEEP_PERIOD));
+        try {
+          Timers.start(this, Clock.after(Tuning.POOL_SWEEP_PERIOD));
+        } catch (OutOfMemoryError full) {
+          armed.set(isPending()); // The next member to come free tries again.
+        }
       }
     }
 

@@ -1,0 +1,71 @@
+package dev.heddle.net;
+
+import dev.heddle.internal.poll.Lane;
+import dev.heddle.internal.poll.Socket;
+import java.net.SocketTimeoutException;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Tells, from looks at even intervals, how long a connection has waited on its peer with no byte
+ * moving. It is a superclass, not a part, to save each idle connection an object. One goroutine at
+ * a time looks, and writes its fields.
+ */
+abstract class IdleMeter {
+  private static final int LOOKS_PER_TIMEOUT = 8;
+  private static final long SHORTEST_INTERVAL_NANOS = 1_000_000;
+  private static final int UNKNOWN = -1;
+
+  private byte quietLooks;
+
+  /** How much output the peer had yet to acknowledge at the last look. */
+  private int unacknowledged = UNKNOWN;
+
+  /** The time between two looks. */
+  static Duration interval(Duration timeout) {
+    long nanos = Math.ceilDiv(TimeUnit.NANOSECONDS.convert(timeout), LOOKS_PER_TIMEOUT);
+    return Duration.ofNanos(Math.max(nanos, SHORTEST_INTERVAL_NANOS));
+  }
+
+  /** Takes one look, and closes the connection if it has been idle for {@code timeout}. */
+  final void look(SocketConn conn, Duration timeout) {
+    Socket socket = conn.socket;
+    if (socket.active || !isWaiting(socket)) {
+      socket.active = false;
+      restart();
+    } else if (isDelivering(socket)) {
+      quietLooks = 0;
+    } else if (++quietLooks > LOOKS_PER_TIMEOUT) {
+      conn.close(new SocketTimeoutException(conn + " was idle for " + timeout));
+    }
+    // The kernel wakes a writer only once much of its buffer is free. A write takes any room.
+    if (socket.writing.isAwaited()) {
+      socket.writing.signal(true);
+    }
+  }
+
+  /** Forgets the looks so far. */
+  final void restart() {
+    quietLooks = 0;
+    unacknowledged = UNKNOWN;
+  }
+
+  /** A writer that the last look woke, and that has yet to run, is still waiting. */
+  private static boolean isWaiting(Socket socket) {
+    Lane writing = socket.writing;
+    return socket.reading.isAwaited() || writing.isAwaited() || (writing.held && writing.isReady());
+  }
+
+  /** Whether the peer is still taking output that the kernel accepted earlier. */
+  private boolean isDelivering(Socket socket) {
+    int before = unacknowledged;
+    if (before != 0 && socket.retain()) {
+      try {
+        unacknowledged = socket.unacknowledgedBytes();
+      } finally {
+        socket.release();
+      }
+    }
+    return unacknowledged < before;
+  }
+}
