@@ -11,6 +11,7 @@ module dev.heddle {
 
   exports dev.heddle;
   exports dev.heddle.net;
+  exports dev.heddle.websocket;
   exports dev.heddle.diag;
   exports dev.heddle.internal.agent to
       java.instrument;

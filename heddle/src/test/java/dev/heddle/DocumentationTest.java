@@ -33,7 +33,7 @@ class DocumentationTest {
           + " import java.nio.file.*; import java.time.*; import java.util.*;"
           + " import java.util.concurrent.*;"
           + (Files.isDirectory(Path.of("src/main/java/dev/heddle/net"))
-              ? " import dev.heddle.net.*;"
+              ? " import dev.heddle.net.*; import dev.heddle.websocket.*;"
               : "");
 
   @TempDir private Path classes;

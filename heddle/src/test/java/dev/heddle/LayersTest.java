@@ -23,6 +23,7 @@ class LayersTest {
           "dev.heddle.internal.agent.preempt",
           "dev.heddle.internal.agent.bytecode",
           "dev.heddle.diag..",
+          "dev.heddle.websocket",
           "dev.heddle.net..",
           "dev.heddle",
           "dev.heddle.internal.pool",
@@ -60,6 +61,17 @@ class LayersTest {
         .haveNameMatching(
             "java.lang.(Thread|System|Runtime)|java.util.concurrent.*"
                 + "|dev.heddle.internal.(timer|os|jdk).*")
+        .check(PRODUCT);
+  }
+
+  @Test
+  void webSocketIsBuiltOnThePublicApi() {
+    noClasses()
+        .that()
+        .resideInAPackage("dev.heddle.websocket")
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage("dev.heddle.internal..")
         .check(PRODUCT);
   }
 

@@ -1,5 +1,6 @@
 package dev.heddle.net;
 
+import dev.heddle.internal.sched.Preload;
 import java.util.concurrent.atomic.AtomicBoolean;
 import dev.heddle.internal.os.Warnings;
 import dev.heddle.Context;
@@ -36,6 +37,15 @@ public final class Server implements Closeable {
   private static final Duration WAIT_AFTER_CUT = Duration.ofSeconds(5);
   private static final Duration LEAST_WAIT_FOR_ACTIONS = Duration.ofSeconds(1);
   private static final long PAUSE_AFTER_FAILURE_NANOS = 100_000_000;
+
+  static {
+    // A class whose initialiser finds the heap full can never be used, so none is left for later.
+    for (Class<?> type : List.of(SocketConn.class, Session.class, ConnReader.class, Outbox.class, ByteQueue.class, Buffers.class)) {
+      for (Class<?> member : type.getNestMembers()) {
+        Preload.initialise(member);
+      }
+    }
+  }
 
   final Handler handler;
   final boolean perRequest;
