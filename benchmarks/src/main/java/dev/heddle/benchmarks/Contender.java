@@ -66,9 +66,9 @@ public record Contender(String name, List<String> command) {
     return new Contender("Go", Stream.concat(Stream.of(binary), Stream.of(arguments)).toList());
   }
 
-  /** The Erlang program {@code benchmarks/erlang/peer.escript}. */
+  /** The Erlang program {@code benchmarks/erlang/contender.escript}. */
   public static Contender beam(String... arguments) {
-    var command = Stream.of("escript", "benchmarks/erlang/peer.escript");
+    var command = Stream.of("escript", "benchmarks/erlang/contender.escript");
     return new Contender(
         "BEAM",
         find("escript").isEmpty() ? List.of() : Stream.concat(command, Stream.of(arguments)).toList());

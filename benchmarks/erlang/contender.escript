@@ -1,5 +1,7 @@
 %% The BEAM's side of the mixed and lateness suites: "serve", or "spinners COUNT".
--module(peer).
+%%! +IOs false
+%% That flag leaves sockets to the poll thread, which gave the shortest tails of those tried.
+-module(contender).
 -mode(compile).
 -export([main/1]).
 
