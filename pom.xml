@@ -89,7 +89,11 @@
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
           <configuration>
-            <release>25</release>
+            <!-- Not "release": that of 21 refuses java.lang.foreign, which was still a preview.
+                 OldestJdkTest checks the rest of the API instead. -->
+            <source>21</source>
+            <target>21</target>
+            <compilerArgument>-Xlint:-options</compilerArgument>
           </configuration>
         </plugin>
         <plugin>

@@ -61,7 +61,7 @@ public class Demo {
       for (int index = 0; index < CONNECTIONS; index++) {
         clients.add(new Socket(listener.getInetAddress(), listener.getLocalPort()));
         Socket accepted = listener.accept();
-        var _ = threads.submit(() -> echo(accepted));
+        var unused = threads.submit(() -> echo(accepted));
       }
       var loops = new ArrayList<Future<?>>();
       for (Socket client : clients) {

@@ -48,7 +48,7 @@ public final class Gateway {
         Server.builder()
             .onOpen(conn -> conn.attach(new Subscriptions(new HashSet<>())))
             .onRequest(Gateway::serve)
-            .onClose((conn, _) -> topicsOf(conn).forEach(topic -> leave(topic, conn)))
+            .onClose((conn, cause) -> topicsOf(conn).forEach(topic -> leave(topic, conn)))
             .start(listener);
     System.out.println("listening on " + listener);
     server.await();
@@ -79,7 +79,7 @@ public final class Gateway {
     topics.add(topic);
     subscribers.compute(
         topic,
-        (_, known) -> {
+        (key, known) -> {
           Set<Conn> members = known == null ? ConcurrentHashMap.newKeySet() : known;
           members.add(conn);
           return members;
@@ -95,7 +95,7 @@ public final class Gateway {
 
   private static void leave(String topic, Conn conn) {
     subscribers.computeIfPresent(
-        topic, (_, members) -> members.remove(conn) && members.isEmpty() ? null : members);
+        topic, (key, members) -> members.remove(conn) && members.isEmpty() ? null : members);
   }
 
   private static int publish(String topic, String text) {

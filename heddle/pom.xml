@@ -83,9 +83,6 @@
               <skip>false</skip>
               <useIncrementalCompilation>false</useIncrementalCompilation>
               <useModulePath>false</useModulePath>
-              <release combine.self="override"/>
-              <source>25</source>
-              <target>25</target>
               <compileSourceRoots>
                 <root>${project.basedir}/src/bridge/java</root>
               </compileSourceRoots>

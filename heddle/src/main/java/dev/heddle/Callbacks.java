@@ -10,7 +10,7 @@ final class Callbacks {
 
   /** Loads what {@link #start} needs, so that a carrier will not have to. */
   static void preload() {
-    var _ = SchedulerCore.isAvailable();
+    var unused = SchedulerCore.isAvailable();
   }
 
   /** Runs {@code action} in a new goroutine, or in an ordinary virtual thread given no JVM flag. */

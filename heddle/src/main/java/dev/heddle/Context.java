@@ -265,7 +265,7 @@ public final class Context extends Dependent implements AutoCloseable {
   private static final class Deadline extends PersistentTimer implements Runnable {
     static {
       // A carrier must not load classes, so the thread that sets the first deadline does.
-      var _ = new Expired();
+      var unused = new Expired();
       Callbacks.preload();
     }
 

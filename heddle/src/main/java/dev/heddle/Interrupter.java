@@ -39,7 +39,7 @@ final class Interrupter extends Dependent {
       INNERMOST.set(enclosing);
       detach();
       if (owned) {
-        var _ = Thread.interrupted();
+        var unused = Thread.interrupted();
         for (Interrupter outer = enclosing; outer != null; outer = outer.enclosing) {
           outer.raiseIfFired();
         }

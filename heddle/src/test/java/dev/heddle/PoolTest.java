@@ -67,7 +67,7 @@ class PoolTest {
             PLAIN.set("left");
             INHERITED.set("left");
             used.setName("left");
-            used.setUncaughtExceptionHandler((_, thrown) -> failure.complete(thrown));
+            used.setUncaughtExceptionHandler((failed, thrown) -> failure.complete(thrown));
             used.interrupt();
             throw new IllegalStateException("expected");
           });

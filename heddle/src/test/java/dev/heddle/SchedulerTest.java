@@ -140,7 +140,7 @@ class SchedulerTest {
             "named",
             () -> {
               Thread.currentThread()
-                  .setUncaughtExceptionHandler((_, thrown) -> seen.complete(thrown));
+                  .setUncaughtExceptionHandler((failed, thrown) -> seen.complete(thrown));
               throw failure;
             });
     assertThat(seen.get()).isSameAs(failure);

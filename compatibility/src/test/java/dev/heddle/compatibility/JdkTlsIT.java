@@ -34,7 +34,7 @@ class JdkTlsIT {
     server = HttpsServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.setHttpsConfigurator(new HttpsConfigurator(Certificates.KEYED));
     server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
-    server.createContext("/silent", _ -> {});
+    server.createContext("/silent", unused -> {});
     server.createContext(
         "/echo",
         exchange -> {
@@ -103,8 +103,9 @@ class JdkTlsIT {
           // As without the agent, the end of the stream races with the closing of the descriptor.
           assertThat(reader)
               .satisfiesAnyOf(
-                  _ -> assertThatThrownBy(reader::get).hasCauseInstanceOf(SocketException.class),
-                  _ -> assertThat(reader.resultNow()).isEqualTo(-1));
+                  unused ->
+                      assertThatThrownBy(reader::get).hasCauseInstanceOf(SocketException.class),
+                  unused -> assertThat(reader.resultNow()).isEqualTo(-1));
         }
       }
     }

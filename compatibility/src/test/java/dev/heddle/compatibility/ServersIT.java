@@ -60,7 +60,8 @@ class ServersIT {
       var compute = HttpRequest.newBuilder(root.resolve("/compute")).build();
       var slow =
           IntStream.range(0, COMPUTING)
-              .mapToObj(_ -> clients.submit(() -> client.send(compute, BodyHandlers.ofString())))
+              .mapToObj(
+                  unused -> clients.submit(() -> client.send(compute, BodyHandlers.ofString())))
               .toList();
       try {
         Await.until("all compute", () -> computing.get() == COMPUTING);

@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
  * Fails a test that leaves goroutines behind. It works with any test framework:
  *
  * {@snippet :
- * try (var _ = LeakCheck.start()) {
+ * try (var unused = LeakCheck.start()) {
  *   service.handle(request);
  * }
  * }

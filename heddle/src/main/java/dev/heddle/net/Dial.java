@@ -186,7 +186,7 @@ final class Dial {
     }
 
     private Socket afterDelay(List<SocketAddress> others) throws IOException, InterruptedException {
-      var _ =
+      var unused =
           leaderFailed.await(
               TimeUnit.NANOSECONDS.convert(dialer.fallbackDelay), TimeUnit.NANOSECONDS);
       return inTurn(others);

@@ -179,7 +179,7 @@ public final class Dialer {
      * JDK does.
      */
     public Builder tls(SSLContext context) {
-      return tls(context, _ -> {});
+      return tls(context, unused -> {});
     }
 
     /** Likewise, and lets {@code customizer} change each connection's parameters, say for ALPN. */

@@ -220,7 +220,7 @@ public final class Server implements Closeable {
   public static final class Builder {
     private @Nullable Handler handler;
     private boolean perRequest;
-    private Handler onOpen = _ -> {};
+    private Handler onOpen = unused -> {};
     private BiConsumer<Conn, @Nullable Throwable> onClose = Builder::reportBug;
     private @Nullable Duration idleTimeout;
     private int maxConnections = Integer.MAX_VALUE;
@@ -303,7 +303,7 @@ public final class Server implements Closeable {
 
     /** Uses TLS, with the keys of {@code context}. */
     public Builder tls(SSLContext context) {
-      return tls(context, _ -> {});
+      return tls(context, unused -> {});
     }
 
     /**
@@ -332,7 +332,7 @@ public final class Server implements Closeable {
       }
       if (tls != null) {
         // Bad parameters fail here, and not at each connection.
-        var _ = tls.serverEngine();
+        var unused = tls.serverEngine();
       }
       listener.setDeadline(null);
       var server = new Server(this, handler, listener);

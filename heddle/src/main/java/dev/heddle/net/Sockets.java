@@ -106,8 +106,8 @@ final class Sockets {
 
   /** Refuses what no socket would accept. */
   static void check(SocketOption<?> option, Object value) {
-    var _ = setting(option);
-    var _ = encode(option, value);
+    var unused = setting(option);
+    var unusedValue = encode(option, value);
   }
 
   /** Lingering is left out, since it would make {@code close} block a carrier. */
@@ -154,11 +154,11 @@ final class Sockets {
     String message = operation + " " + from + arrow + to + ": " + failure.getMessage();
     IOException described =
         switch (failure) {
-          case SocketTimeoutException _ -> new SocketTimeoutException(message);
-          case BindException _ -> new BindException(message);
-          case ConnectException _ -> new ConnectException(message);
-          case NoRouteToHostException _ -> new NoRouteToHostException(message);
-          case PortUnreachableException _ -> new PortUnreachableException(message);
+          case SocketTimeoutException unused -> new SocketTimeoutException(message);
+          case BindException unused -> new BindException(message);
+          case ConnectException unused -> new ConnectException(message);
+          case NoRouteToHostException unused -> new NoRouteToHostException(message);
+          case PortUnreachableException unused -> new PortUnreachableException(message);
           default -> new SocketException(message);
         };
     described.initCause(failure.getCause());

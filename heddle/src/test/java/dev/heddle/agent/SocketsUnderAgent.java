@@ -120,7 +120,7 @@ class SocketsUnderAgent {
   void aWaitEndsByInputCloseOrInterrupt(Kind kind) throws Exception {
     int registered = Scheduler.global().stats().descriptors();
     for (int round = 0; round < 30; round++) {
-      try (var _ = new VirtualThreads(new int[] {1, 2, 8}[round / 10]);
+      try (var unused = new VirtualThreads(new int[] {1, 2, 8}[round / 10]);
           Ends ends = kind.open.call()) {
         var satisfied = run(ends.await()).parked();
         ends.satisfy().run();

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class LeakCheckTest {
   private static Thread leak(String name) throws Exception {
     Thread leaked = Go.go(name, Faults::sendToNobody);
-    leaked.setUncaughtExceptionHandler((_, _) -> {});
+    leaked.setUncaughtExceptionHandler((thread, failure) -> {});
     Await.until("it waits", () -> leaked.getState() == Thread.State.WAITING);
     return leaked;
   }
@@ -41,7 +41,7 @@ class LeakCheckTest {
   @Test
   void waitsForAGoroutineThatIsEndingAndKeepsAnInterrupt() {
     Thread slow;
-    try (var _ = LeakCheck.start(Duration.ofSeconds(30))) {
+    try (var unused = LeakCheck.start(Duration.ofSeconds(30))) {
       slow = Go.go(() -> Thread.sleep(50));
       Thread.currentThread().interrupt();
     }
@@ -53,7 +53,7 @@ class LeakCheckTest {
   void aPoolsIdleGoroutinesAreNoLeak() throws Exception {
     try (ExecutorService pool = Scheduler.global().newPool(1)) {
       Thread member;
-      try (var _ = LeakCheck.start()) {
+      try (var unused = LeakCheck.start()) {
         member = pool.submit(Thread::currentThread).get();
       }
       assertThat(member.isAlive()).isTrue();

@@ -70,7 +70,7 @@ final class DeadlineTest extends NetFixture {
     Conn conn = pair.near();
     go(() -> pair.far().write(bytes("early\n")));
     conn.setReadDeadline(inMillis(50));
-    var _ = catchThrowable(() -> conn.peek(6));
+    var unused = catchThrowable(() -> conn.peek(6));
     conn.setReadDeadline(null);
     conn.skip(6);
     long start = System.nanoTime();

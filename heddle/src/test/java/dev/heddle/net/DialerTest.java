@@ -61,7 +61,7 @@ final class DialerTest extends NetFixture {
   }
 
   private Dialer.Builder resolving(InetAddress... hosts) {
-    return dialer().resolver(_ -> List.of(hosts));
+    return dialer().resolver(unused -> List.of(hosts));
   }
 
   private static void assertGreeted(Conn conn, InetAddress host) throws IOException {

@@ -164,10 +164,10 @@ final class ListenerTest extends NetFixture {
           go(
               () -> {
                 for (int attempt = 0; attempt < 10; attempt++) {
-                  var _ = catchThrowable(() -> old.write(bytes("stray")));
+                  var unused = catchThrowable(() -> old.write(bytes("stray")));
                   Thread.yield();
                 }
-                var _ = catchThrowable(old::closeWrite);
+                var unused = catchThrowable(old::closeWrite);
               });
       Thread.yield();
       old.close();

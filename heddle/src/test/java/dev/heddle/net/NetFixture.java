@@ -162,7 +162,7 @@ abstract class NetFixture {
   }
 
   Conn accept(Listener listener) throws IOException {
-    var engine = isTls() ? new TlsSettings(Certificates.KEYED, _ -> {}).serverEngine() : null;
+    var engine = isTls() ? new TlsSettings(Certificates.KEYED, unused -> {}).serverEngine() : null;
     SocketConn conn = own(new SocketConn(listener.acceptSocket(), engine));
     conn.handshake(Duration.ofSeconds(40));
     return conn;

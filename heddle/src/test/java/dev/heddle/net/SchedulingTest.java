@@ -67,7 +67,7 @@ final class SchedulingTest extends NetFixture {
                 }),
         listener);
     Conn client = dial(listener);
-    Thread.ofPlatform().start(() -> IntStream.range(0, 200).forEach(_ -> spawn.run()));
+    Thread.ofPlatform().start(() -> IntStream.range(0, 200).forEach(unused -> spawn.run()));
     for (int round = 0; round < 200; round++) {
       own(Context.background().withTimeout(Duration.ofNanos(round * 5_000L))).onCancel(spawn);
       spawn.run();
@@ -90,7 +90,7 @@ final class SchedulingTest extends NetFixture {
             pair.near().write(new byte[] {(byte) round});
             long nanos = 1000L << ThreadLocalRandom.current().nextInt(10);
             pair.near().setReadDeadline(Instant.now().plusNanos(nanos));
-            var _ = catchThrowable(() -> pair.near().peek(1));
+            var unused = catchThrowable(() -> pair.near().peek(1));
             pair.near().setReadDeadline(null);
             assertThat(pair.near().readExactly(1)[0]).isEqualTo((byte) round);
           }

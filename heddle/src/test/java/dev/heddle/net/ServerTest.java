@@ -46,7 +46,8 @@ final class ServerTest extends NetFixture {
 
   private void serve(Server.Builder builder) throws IOException {
     listener = listen();
-    server = start(builder.onClose((_, cause) -> closes.add(Optional.ofNullable(cause))), listener);
+    server =
+        start(builder.onClose((conn, cause) -> closes.add(Optional.ofNullable(cause))), listener);
   }
 
   private Conn served() throws IOException {
@@ -223,7 +224,7 @@ final class ServerTest extends NetFixture {
               if (choice == 3) {
                 assertThat(client.readExactly(2)).containsExactly(3, 0);
               } else if (choice < 3) {
-                var _ = catchThrowable(() -> readAll(client));
+                var unused = catchThrowable(() -> readAll(client));
               }
               // Mostly resets, which keep no port in TIME_WAIT.
               if (round % 8 != 0) {

@@ -45,7 +45,7 @@ final class TlsTest extends NetFixture {
 
   private int serve(Consumer<SSLParameters> customizer, Server.Builder builder) throws IOException {
     builder.tls(Certificates.KEYED, customizer);
-    builder.onClose((_, cause) -> closes.add(Optional.ofNullable(cause)));
+    builder.onClose((conn, cause) -> closes.add(Optional.ofNullable(cause)));
     return start(builder, listen()).port();
   }
 
@@ -61,7 +61,7 @@ final class TlsTest extends NetFixture {
 
   @Test
   void anUntrustedCertificateOrAnotherHostsIsRefused() throws Exception {
-    String address = "127.0.0.1:" + echo(_ -> {});
+    String address = "127.0.0.1:" + echo(unused -> {});
     for (Dialer.Builder dialer :
         List.of(
             Dialer.builder().tls(SSLContext.getDefault()),
@@ -109,13 +109,16 @@ final class TlsTest extends NetFixture {
     Duration brief = Duration.ofMillis(20);
     own(
         Conn.dial(
-            ":" + serve(_ -> {}, Server.builder().handshakeTimeout(brief).onRequest(_ -> {}))));
+            ":"
+                + serve(
+                    unused -> {},
+                    Server.builder().handshakeTimeout(brief).onRequest(unused -> {}))));
     assertThat(closes.take().orElseThrow()).isInstanceOf(SocketTimeoutException.class);
     String silent = listen().toString();
     assertThatThrownBy(() -> trusting().handshakeTimeout(brief).build().dial(silent))
         .isInstanceOf(SocketTimeoutException.class)
         .hasMessageStartingWith("TLS handshake 127.0.0.1:");
-    own(Conn.dial(":" + echo(_ -> {}))).write(bytes("GET / HTTP/1.1\r\n\r\n"));
+    own(Conn.dial(":" + echo(unused -> {}))).write(bytes("GET / HTTP/1.1\r\n\r\n"));
     assertThat(closes.take().orElseThrow()).isInstanceOf(SSLException.class);
   }
 
@@ -126,7 +129,7 @@ final class TlsTest extends NetFixture {
           conn.write(bytes("partial\n"));
           ((SocketConn) conn).socket.close();
         };
-    int port = serve(_ -> {}, Server.builder().onConnection(truncate));
+    int port = serve(unused -> {}, Server.builder().onConnection(truncate));
     Conn conn = own(trusting().build().dial("127.0.0.1:" + port));
     assertThat(readLine(conn)).isEqualTo("partial");
     for (int attempt = 0; attempt < 2; attempt++) {
@@ -144,7 +147,7 @@ final class TlsTest extends NetFixture {
           Thread.sleep(50);
           assertSame(readAll(conn), sent);
         };
-    int port = serve(_ -> {}, Server.builder().onConnection(slowReader));
+    int port = serve(unused -> {}, Server.builder().onConnection(slowReader));
     try (Conn conn = trusting().build().dial("127.0.0.1:" + port)) {
       conn.write(sent);
     }
@@ -167,7 +170,7 @@ final class TlsTest extends NetFixture {
 
   @Test
   void theJdksClientWorksAndMayUpdateKeysButNotRenegotiate() throws Exception {
-    int port = echo(_ -> {});
+    int port = echo(unused -> {});
     SSLSocket modern = jdkClient(port, "TLSv1.3");
     for (int round = 0; round < 3; round++) {
       modern.startHandshake();
@@ -189,7 +192,7 @@ final class TlsTest extends NetFixture {
   /** A key update is a short read that yields nothing, and the byte arrives as it is handled. */
   @Test
   void inputRightBehindARecordWithNoDataWakesTheHandler() throws Exception {
-    SSLSocket client = jdkClient(echo(_ -> {}), "TLSv1.3");
+    SSLSocket client = jdkClient(echo(unused -> {}), "TLSv1.3");
     client.setSoTimeout(20_000);
     var gaps = new Random(7);
     var talk =
@@ -278,7 +281,7 @@ final class TlsTest extends NetFixture {
           conn.write(bytes("HTTP/1.0 200 OK\r\n\r\nserved"));
           conn.close();
         };
-    int port = serve(_ -> {}, Server.builder().onRequest(page));
+    int port = serve(unused -> {}, Server.builder().onRequest(page));
     String pem = Files.writeString(folder.resolve("trusted.pem"), Certificates.pem()).toString();
     Path request = Files.writeString(folder.resolve("request"), "GET / HTTP/1.0\r\n\r\n");
     Programs.assumeInstalled("curl");

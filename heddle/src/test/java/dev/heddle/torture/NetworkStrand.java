@@ -34,9 +34,9 @@ record NetworkStrand(boolean tls) implements Strand {
     var causes = new ConcurrentLinkedQueue<Throwable>();
     Server.Builder builder =
         Server.builder()
-            .onOpen(_ -> opened.incrementAndGet())
+            .onOpen(unused -> opened.incrementAndGet())
             .onClose(
-                (_, cause) -> {
+                (conn, cause) -> {
                   closed.incrementAndGet();
                   Optional.ofNullable(cause).ifPresent(causes::add);
                 });

@@ -131,7 +131,7 @@ final class PreemptionStrands {
     try {
       disturb(
           random,
-          _ -> {
+          unused -> {
             ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
                 .dumpThreads(file.toString(), HotSpotDiagnosticMXBean.ThreadDumpFormat.JSON);
             assertThat(Files.readString(file)).contains("threadContainers");
@@ -141,13 +141,13 @@ final class PreemptionStrands {
       Files.deleteIfExists(file);
       Files.delete(file.getParent());
     }
-    disturb(random, _ -> assertThat(Diagnostics.dump()).isNotBlank());
+    disturb(random, unused -> assertThat(Diagnostics.dump()).isNotBlank());
   }
 
   void recordings(SplittableRandom random) throws Exception {
     disturb(
         random,
-        _ -> {
+        unused -> {
           try (var recording = new Recording()) {
             recording.enable("jdk.ExecutionSample").withPeriod(Duration.ofMillis(1));
             recording.enable("jdk.ThreadDump").with("period", "everyChunk");

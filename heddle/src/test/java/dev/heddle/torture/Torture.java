@@ -73,7 +73,7 @@ final class Torture {
 
   public static void main(String[] arguments) throws Exception {
     Thread.setDefaultUncaughtExceptionHandler(
-        (_, failure) -> {
+        (failed, failure) -> {
           failure.printStackTrace();
           Runtime.getRuntime().halt(1);
         });
@@ -85,7 +85,7 @@ final class Torture {
     Footprint first = Footprint.measure();
     Footprint last = first;
     for (long epoch = 1; epoch < epochs; epoch++) {
-      try (var _ = LeakCheck.start(Duration.ofSeconds(30))) {
+      try (var unused = LeakCheck.start(Duration.ofSeconds(30))) {
         torture.epoch(total.dividedBy(epochs), random);
       }
       Await.until("descriptors are back", () -> openDescriptors() <= first.descriptors());

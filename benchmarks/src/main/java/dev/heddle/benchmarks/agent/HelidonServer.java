@@ -22,7 +22,7 @@ public final class HelidonServer {
             routes ->
                 routes.get(
                     "/",
-                    (_, response) -> {
+                    (request, response) -> {
                       response.send("ok");
                       afterReply.run();
                     }))

@@ -224,7 +224,7 @@ public final class Workloads<C> {
   }
 
   private void skynet(int leaves) throws InterruptedException {
-    together(1, sumBelow(leaves), _ -> subtree(0, leaves));
+    together(1, sumBelow(leaves), unused -> subtree(0, leaves));
   }
 
   private long subtree(long first, int leaves) throws InterruptedException {
@@ -257,7 +257,7 @@ public final class Workloads<C> {
       }
       steps.acquire(threads);
       bytes = (usedHeap() - before) / (double) threads;
-      together(1, 0, _ -> produce(channel, threads));
+      together(1, 0, unused -> produce(channel, threads));
       steps.acquire(threads);
     }
     return bytes;
@@ -273,7 +273,7 @@ public final class Workloads<C> {
     together(
         1,
         0,
-        _ -> {
+        unused -> {
           var stoppers = new Runnable[timers];
           for (int timer = 0; timer < timers; timer++) {
             stoppers[timer] = kit.schedule(HOUR.plusMillis(timer % 1000), () -> {});
@@ -289,7 +289,7 @@ public final class Workloads<C> {
     together(
         1,
         0,
-        _ -> {
+        unused -> {
           var fired = new CountDownLatch(timers);
           for (int timer = 0; timer < timers; timer++) {
             kit.schedule(Duration.ofNanos(timer % 1000 * 10_000L), fired::countDown);
@@ -304,7 +304,7 @@ public final class Workloads<C> {
     together(
         1,
         size,
-        _ -> {
+        unused -> {
           var tree = new Context[size];
           tree[0] = Context.background().child();
           for (int index = 1; index < size; index++) {

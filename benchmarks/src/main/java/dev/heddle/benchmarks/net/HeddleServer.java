@@ -47,7 +47,7 @@ final class HeddleServer {
       builder.tls(Service.keys());
     }
     if (service.mode == Mode.BROADCAST) {
-      builder.onClose((conn, _) -> audience.remove(conn));
+      builder.onClose((conn, cause) -> audience.remove(conn));
     }
     return builder.start(Listener.listen("127.0.0.1:0")).port();
   }

@@ -91,7 +91,7 @@ public final class ServersSuite implements Suite {
     try (RunningServer server = trial.start(contender)) {
       hold(server, FIRST_CONNECTIONS, holders);
       // The first reading loads the classes that take it.
-      var _ = server.memory();
+      var unused = server.memory();
       long before = server.memory();
       hold(server, connections, holders);
       return (server.memory() - before) / (double) connections;

@@ -114,7 +114,7 @@ enum Hog {
 
   private static double sumOfSines(ConcurrentHashMap<Integer, Integer> map) {
     var sum = new double[1];
-    map.forEach((key, _) -> sum[0] += Math.sin(key));
+    map.forEach((key, value) -> sum[0] += Math.sin(key));
     return sum[0];
   }
 

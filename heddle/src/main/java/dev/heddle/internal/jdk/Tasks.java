@@ -22,7 +22,8 @@ public final class Tasks {
   private static final int BLOCKED = (int) Internals.constant(VIRTUAL, "BLOCKED");
 
   static {
-    var _ = isNew(SAMPLE) || hasTimedOut(SAMPLE) || lockWaiter(SAMPLE) == null; // Links the reads.
+    var unused =
+        isNew(SAMPLE) || hasTimedOut(SAMPLE) || lockWaiter(SAMPLE) == null; // Links the reads.
   }
 
   private Tasks() {}

@@ -48,7 +48,7 @@ public final class Futex {
 
   /** Ends the wait of {@code waiter}. */
   public static void wake(Thread waiter) {
-    var _ = (int) WORD.getAndAdd(TABLE, offset(waiter), 1);
+    var unused = (int) WORD.getAndAdd(TABLE, offset(waiter), 1);
     call(waiter, WAKE_PRIVATE, Integer.MAX_VALUE);
   }
 

@@ -17,7 +17,7 @@ class AotCacheIT {
       boolean training = arguments.length > 0;
       Work.sink = Work.mix(1);
       Heartbeat sleeper = Heartbeat.sleeper();
-      Crowd.start(training ? 0 : 32, _ -> Work.forever());
+      Crowd.start(training ? 0 : 32, unused -> Work.forever());
       Thread.sleep(training ? 0 : 2_000);
       Figures.print("longest gap", sleeper.longestGapMillis());
     }

@@ -23,9 +23,9 @@ class DebuggerIT {
   static final class Program {
     public static void main(String[] arguments) throws Exception {
       stopHere();
-      Crowd.start(6, _ -> Work.sink = fibonacci(36)).join();
+      Crowd.start(6, unused -> Work.sink = fibonacci(36)).join();
       stopHere();
-      Crowd.start(1, _ -> stopHere()).join();
+      Crowd.start(1, unused -> stopHere()).join();
     }
 
     private static void stopHere() {

@@ -20,7 +20,7 @@ class HeldAtOnceIT {
       var crowd =
           Crowd.start(
               REQUESTS,
-              _ -> {
+              unused -> {
                 release.await();
                 most.accumulateAndGet(holding.incrementAndGet(), Math::max);
                 Work.compute(Duration.ofMillis(8));

@@ -50,7 +50,7 @@ class IsolatedLoaderIT {
     public static void main(String[] arguments) throws Exception {
       var guest = (Callable<?>) new Sandbox().admit(Guest.class).getConstructor().newInstance();
       var total = new AtomicLong((Long) guest.call());
-      Crowd.start(8, _ -> total.addAndGet((Long) guest.call())).join();
+      Crowd.start(8, unused -> total.addAndGet((Long) guest.call())).join();
       Figures.print("total", total.get());
     }
   }

@@ -57,7 +57,7 @@ class LockHolderIT {
                 });
           });
       held.await();
-      Crowd.start(CROWD, _ -> Work.forever());
+      Crowd.start(CROWD, unused -> Work.forever());
       long start = System.nanoTime();
       builder.start(() -> guard.around(() -> {})).join(Duration.ofSeconds(4));
       Figures.print("wait", Duration.ofNanos(System.nanoTime() - start).toMillis());

@@ -18,7 +18,7 @@ class NativeComputationIT {
       }
       text.flip();
       Heartbeat sleeper = Heartbeat.sleeper();
-      Crowd.start(32, _ -> compressForever(text));
+      Crowd.start(32, unused -> compressForever(text));
       Thread.sleep(2_000);
       Figures.print("longest gap", sleeper.longestGapMillis());
     }

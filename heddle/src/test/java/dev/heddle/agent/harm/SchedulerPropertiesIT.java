@@ -23,7 +23,7 @@ class SchedulerPropertiesIT {
       Native.sleepMicros(1);
       Crowd.start(
               THREADS,
-              _ -> {
+              unused -> {
                 most.accumulateAndGet(underWay.incrementAndGet(), Math::max);
                 switch (arguments[0]) {
                   case "blocked" -> Native.sleepMicros(50_000);

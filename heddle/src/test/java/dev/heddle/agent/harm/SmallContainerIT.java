@@ -32,7 +32,7 @@ class SmallContainerIT {
               });
       Crowd.start(
           16,
-          _ -> {
+          unused -> {
             while (true) {
               Work.sink = Work.mix(ROUNDS);
             }

@@ -44,7 +44,7 @@ class SmallHeapIT {
       Crowd crowd =
           Crowd.start(
               SIZE,
-              _ -> {
+              unused -> {
                 arrived.countDown();
                 gate.await();
                 requests.serve();
@@ -71,7 +71,7 @@ class SmallHeapIT {
 
     public static void main(String[] arguments) throws Exception {
       var requests = new Requests();
-      Crowd.start(BURST, _ -> requests.serve());
+      Crowd.start(BURST, unused -> requests.serve());
       while (requests.served.get() + requests.outOfMemory.get() < 100) {
         Thread.sleep(10);
       }
@@ -96,7 +96,7 @@ class SmallHeapIT {
     public static void main(String[] arguments) throws Exception {
       Crowd.start(
           8,
-          _ -> {
+          unused -> {
             while (true) {
               garbage = new byte[50_000];
               Work.sink = Work.mix(10_000);
@@ -106,7 +106,7 @@ class SmallHeapIT {
       for (int probe = 0; probe < 20; probe++) {
         Thread.sleep(40);
         long start = System.nanoTime();
-        Crowd.start(1, _ -> {}).join();
+        Crowd.start(1, unused -> {}).join();
         longest = Math.max(longest, System.nanoTime() - start);
       }
       Figures.print("longest wait", Duration.ofNanos(longest).toMillis());

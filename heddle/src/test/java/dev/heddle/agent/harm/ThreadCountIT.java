@@ -17,7 +17,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ThreadCountIT {
   static final class LateComer {
     public static void main(String[] arguments) throws Exception {
-      Crowd.start(1_000, _ -> Work.compute(Duration.ofMinutes(1)));
+      Crowd.start(1_000, unused -> Work.compute(Duration.ofMinutes(1)));
       Thread.sleep(500);
       long start = System.nanoTime();
       Thread.startVirtualThread(() -> {}).join(5_000);
@@ -46,7 +46,7 @@ class ThreadCountIT {
       ThreadMXBean threads = ManagementFactory.getThreadMXBean();
       int before = threads.getThreadCount();
       long start = System.nanoTime();
-      Crowd.start(2_000, _ -> Work.sink = Configuration.VALUE).join();
+      Crowd.start(2_000, unused -> Work.sink = Configuration.VALUE).join();
       Figures.print("millis", Duration.ofNanos(System.nanoTime() - start).toMillis());
       Figures.print("threads added", threads.getPeakThreadCount() - before);
     }
@@ -81,7 +81,7 @@ class ThreadCountIT {
       var held = new CountDownLatch(1);
       Crowd.start(
           1,
-          _ -> {
+          unused -> {
             LOCK.lock();
             try {
               held.countDown();
@@ -96,7 +96,7 @@ class ThreadCountIT {
           });
       held.await();
       var read = new AtomicLong();
-      Crowd.start(READERS, _ -> read.addAndGet(Registry.VALUE)).join();
+      Crowd.start(READERS, unused -> read.addAndGet(Registry.VALUE)).join();
       Figures.print("read", read.get());
     }
   }

@@ -33,7 +33,7 @@ class UntouchedClassesIT {
         default -> {
           System.out.println(BEGUN);
           recurseInACrowd();
-          Crowd.start(8, _ -> Work.sink = Work.REGEX.once()).join();
+          Crowd.start(8, unused -> Work.sink = Work.REGEX.once()).join();
         }
       }
     }
@@ -59,7 +59,7 @@ class UntouchedClassesIT {
     }
 
     private static void recurseInACrowd() throws InterruptedException {
-      Crowd.start(6, _ -> Work.sink = fibonacci(37)).join();
+      Crowd.start(6, unused -> Work.sink = fibonacci(37)).join();
     }
 
     private static long fibonacci(int index) {

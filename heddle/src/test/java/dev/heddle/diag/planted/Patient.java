@@ -20,7 +20,7 @@ public final class Patient {
   private Patient() {}
 
   public static void main(String[] ailments) throws Exception {
-    Thread.setDefaultUncaughtExceptionHandler((_, failure) -> failure.printStackTrace());
+    Thread.setDefaultUncaughtExceptionHandler((failed, failure) -> failure.printStackTrace());
     go(() -> {}).join();
     for (String ailment : ailments) {
       switch (ailment) {

@@ -92,7 +92,7 @@ final class PollerTest {
     }
     for (int poll = 0; poll < 100 && woken.get() < sockets.size(); poll++) {
       if (poller.await(10_000_000)) {
-        var _ = catchThrowable(poller::dispatch);
+        var unused = catchThrowable(poller::dispatch);
       }
     }
     sockets.forEach(Socket::close);

@@ -63,7 +63,7 @@ class RealJarsIT {
       for (String name : names) {
         try {
           // Asking for its members links a class, and so verifies it.
-          var _ = loadClass(name).getDeclaredConstructors();
+          var unused = loadClass(name).getDeclaredConstructors();
           verified++;
         } catch (NoClassDefFoundError | IllegalAccessError absent) {
           // Not a matter of verification.

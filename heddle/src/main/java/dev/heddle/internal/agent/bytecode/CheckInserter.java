@@ -1,7 +1,6 @@
 package dev.heddle.internal.agent.bytecode;
 
 import dev.heddle.internal.jdk.Bridge;
-import java.lang.classfile.constantpool.PoolEntry;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -68,19 +67,19 @@ public final class CheckInserter {
     putText(splice, Bridge.INTERNAL_NAME);
     putText(splice, "check");
     putText(splice, "(II)V");
-    splice.put8(PoolEntry.TAG_CLASS);
+    splice.put8(ClassBytes.CLASS);
     splice.put16(first);
-    splice.put8(PoolEntry.TAG_NAME_AND_TYPE);
+    splice.put8(ClassBytes.NAME_AND_TYPE);
     splice.put16(first + 1);
     splice.put16(first + 2);
-    splice.put8(PoolEntry.TAG_METHODREF);
+    splice.put8(ClassBytes.METHOD);
     splice.put16(first + 3);
     splice.put16(first + 4);
     return first + 5;
   }
 
   private static void putText(Splice splice, String ascii) {
-    splice.put8(PoolEntry.TAG_UTF8);
+    splice.put8(ClassBytes.TEXT);
     splice.put16(ascii.length());
     for (int index = 0; index < ascii.length(); index++) {
       splice.put8(ascii.charAt(index));

@@ -19,6 +19,12 @@ final class ClassBytes {
   /** The flags, name and type that start a field or a method. */
   static final int MEMBER_HEADER = 6;
 
+  // The kinds of constant that Heddle adds.
+  static final int TEXT = 1;
+  static final int CLASS = 7;
+  static final int METHOD = 10;
+  static final int NAME_AND_TYPE = 12;
+
   final byte[] bytes;
 
   /** The position after the last constant. */
@@ -36,7 +42,7 @@ final class ClassBytes {
       constants[index] = position;
       position +=
           switch (tag) {
-            case 1 -> 2 + unsigned16(position); // Text.
+            case TEXT -> 2 + unsigned16(position);
             case 7, 8, 16, 19, 20 -> 2;
             case 15 -> 3;
             case 3, 4, 9, 10, 11, 12, 17, 18 -> 4;

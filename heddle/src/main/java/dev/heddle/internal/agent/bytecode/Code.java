@@ -1,23 +1,11 @@
 package dev.heddle.internal.agent.bytecode;
 
-import java.lang.classfile.Opcode;
 import java.util.Objects;
 
 /** The instructions of one method, read where they lie. An offset counts from the first of them. */
 final class Code {
   /** From the start of the attribute to the first instruction. */
   static final int HEADER = ClassBytes.ATTRIBUTE_HEADER + 8;
-
-  private static final int WIDE = 0xc4;
-
-  /** By their byte, and then the wide forms by their second. */
-  private static final Opcode[] OPCODES = new Opcode[512];
-
-  static {
-    for (Opcode opcode : Opcode.values()) {
-      OPCODES[(opcode.isWide() ? 256 : 0) + (opcode.bytecode() & 0xff)] = opcode;
-    }
-  }
 
   final ClassBytes file;
 
@@ -37,15 +25,20 @@ final class Code {
     Objects.checkFromIndexSize(start, length, file.bytes.length);
   }
 
-  Opcode opcode(int offset) {
-    int first = file.unsigned8(start + offset);
-    return OPCODES[first == WIDE ? 256 + file.unsigned8(start + offset + 1) : first];
+  int opcode(int offset) {
+    return file.bytes[start + offset] & 0xff;
   }
 
   /** The offset of the following instruction. */
   int next(int offset) {
-    int size = opcode(offset).sizeIfFixed();
-    return size > 0 ? offset + size : jump(offset, jumps(offset) - 1) + 4 + lastGap(offset);
+    int opcode = opcode(offset);
+    int length = Opcode.length(opcode);
+    if (length > 0) {
+      return offset + length;
+    } else if (opcode == Opcode.WIDE) {
+      return offset + (opcode(offset + 1) == Opcode.IINC ? 6 : 4);
+    }
+    return jump(offset, jumps(offset) - 1) + 4 + lastGap(offset);
   }
 
   /** A lookup switch with no case ends with its count, and not with a jump. */
@@ -55,9 +48,9 @@ final class Code {
 
   /** To how many places an instruction can jump. */
   int jumps(int offset) {
-    Opcode opcode = opcode(offset);
-    if (opcode.sizeIfFixed() > 0) {
-      return opcode.kind() == Opcode.Kind.BRANCH || isSubroutineCall(opcode) ? 1 : 0;
+    int opcode = opcode(offset);
+    if (!Opcode.isSwitch(opcode)) {
+      return Opcode.jumpsOnce(opcode) ? 1 : 0;
     }
     int table = start + jump(offset, 0);
     int cases =
@@ -67,14 +60,14 @@ final class Code {
     return 1 + Objects.checkIndex(cases, length);
   }
 
-  static boolean isSubroutineCall(Opcode opcode) {
-    return opcode.kind() == Opcode.Kind.DISCONTINUED_JSR;
+  static boolean isSubroutineCall(int opcode) {
+    return opcode == Opcode.JSR || opcode == Opcode.JSR_W;
   }
 
   /** The offset at which the distance of an instruction's jump is written. */
   int jump(int offset, int index) {
-    Opcode opcode = opcode(offset);
-    if (opcode.sizeIfFixed() > 0) {
+    int opcode = opcode(offset);
+    if (!Opcode.isSwitch(opcode)) {
       return offset + 1;
     }
     int table = (offset + 4) & ~3; // It starts with the default.
@@ -83,7 +76,7 @@ final class Code {
 
   /** Whether an instruction's distances take two bytes, and not four. */
   boolean jumpsShort(int offset) {
-    return opcode(offset).sizeIfFixed() == 3;
+    return Opcode.length(opcode(offset)) == 3;
   }
 
   /** The offset to which a jump leads. */
@@ -93,15 +86,12 @@ final class Code {
         + (jumpsShort(offset) ? (short) file.unsigned16(position) : file.signed32(position));
   }
 
-  /** The local variable of a load, a store or an increment. */
+  /** The local variable of a load, a store or an increment that is not wide. */
   int slot(int offset) {
-    Opcode opcode = opcode(offset);
-    if (opcode.isWide()) {
-      return file.unsigned16(start + offset + 2);
-    } else if (opcode.sizeIfFixed() > 1) {
+    int opcode = opcode(offset);
+    if (Opcode.length(opcode) > 1) {
       return file.unsigned8(start + offset + 1);
     }
-    Opcode first = opcode.kind() == Opcode.Kind.LOAD ? Opcode.ILOAD_0 : Opcode.ISTORE_0;
-    return (opcode.bytecode() - first.bytecode()) % 4;
+    return (opcode - (opcode < Opcode.ISTORE ? Opcode.ILOAD_0 : Opcode.ISTORE_0)) % 4;
   }
 }

@@ -1,7 +1,5 @@
 package dev.heddle.internal.agent.bytecode;
 
-import java.lang.classfile.attribute.StackMapFrameInfo.VerificationTypeInfo;
-
 /**
  * Copies the tables that follow a method's instructions, with each offset moved to where its
  * instruction now stands. Tables that the JVM does not read, such as type annotations, are left
@@ -14,6 +12,10 @@ final class CodeTables {
   private static final int ONE_ON_STACK = 247;
   private static final int SAME = 251;
   private static final int FULL = 255;
+
+  // The kinds of type in a frame that have an operand.
+  private static final int OBJECT_TYPE = 7;
+  private static final int UNINITIALISED_TYPE = 8;
 
   private final ClassBytes file;
   private final Splice splice;
@@ -104,9 +106,9 @@ final class CodeTables {
   private void copyTypes(int count) {
     for (int left = count; left > 0; left--) {
       int kind = splice.copy8();
-      if (kind == VerificationTypeInfo.ITEM_OBJECT) {
+      if (kind == OBJECT_TYPE) {
         splice.copy(2);
-      } else if (kind == VerificationTypeInfo.ITEM_UNINITIALIZED) {
+      } else if (kind == UNINITIALISED_TYPE) {
         copyOffset();
       }
     }

@@ -1,6 +1,5 @@
 package dev.heddle.internal.agent.bytecode;
 
-import java.lang.classfile.Opcode;
 import java.util.BitSet;
 
 /** The loops of one method, as the offsets of the instructions that jump backward. */
@@ -23,7 +22,7 @@ final class Loops {
       if (jumps == 0 || Code.isSubroutineCall(code.opcode(offset))) {
         continue;
       }
-      hasSwitch |= code.opcode(offset).kind() != Opcode.Kind.BRANCH;
+      hasSwitch |= Opcode.isSwitch(code.opcode(offset));
       int top = Integer.MAX_VALUE;
       for (int index = 0; index < jumps; index++) {
         top = Math.min(top, code.target(offset, index));
@@ -48,8 +47,8 @@ final class Loops {
     int thirdLast = top;
     int fourthLast = top;
     for (int offset = top; offset < end; offset = code.next(offset)) {
-      Opcode opcode = code.opcode(offset);
-      calls |= opcode.kind() == Opcode.Kind.INVOKE || opcode == Opcode.INVOKEDYNAMIC;
+      int opcode = code.opcode(offset);
+      calls |= Opcode.isCall(opcode);
       if (opcode == Opcode.INVOKESTATIC
           && code.file.namesMethod(code.start + offset + 1, "onSpinWait")) {
         spinning.set(end);
@@ -59,19 +58,16 @@ final class Loops {
       secondLast = last;
       last = offset;
     }
-    Opcode first = code.opcode(top);
-    if (calls
-        || code.opcode(end) != Opcode.GOTO
-        || first.kind() != Opcode.Kind.LOAD
-        || first.isWide()) {
+    int first = code.opcode(top);
+    if (calls || code.opcode(end) != Opcode.GOTO) {
       return;
     }
     boolean steps =
         code.opcode(last) == Opcode.IINC
-            ? first.name().startsWith("ILOAD")
+            ? Opcode.plain(first) == Opcode.ILOAD
                 && Math.abs(code.file.bytes[code.start + last + 2]) == 1
-            : first.name().startsWith("LLOAD")
-                && code.opcode(last).kind() == Opcode.Kind.STORE
+            : Opcode.plain(first) == Opcode.LLOAD
+                && Opcode.plain(code.opcode(last)) == Opcode.LSTORE
                 && (code.opcode(secondLast) == Opcode.LADD
                     || code.opcode(secondLast) == Opcode.LSUB)
                 && code.opcode(fourthLast) == first

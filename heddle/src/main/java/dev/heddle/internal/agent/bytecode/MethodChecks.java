@@ -1,6 +1,5 @@
 package dev.heddle.internal.agent.bytecode;
 
-import java.lang.classfile.Opcode;
 import java.util.Arrays;
 
 /**
@@ -41,11 +40,11 @@ final class MethodChecks {
 
   /** The length of the instruction with which a counted loop begins. */
   private int loadBytes(int edge) {
-    return code.opcode(code.target(edge, 0)).sizeIfFixed();
+    return Opcode.length(code.opcode(code.target(edge, 0)));
   }
 
   private boolean isLong(int edge) {
-    return code.opcode(code.target(edge, 0)).name().startsWith("LLOAD");
+    return Opcode.plain(code.opcode(code.target(edge, 0))) == Opcode.LLOAD;
   }
 
   int count() {
@@ -79,7 +78,7 @@ final class MethodChecks {
         if (loops.backEdges.get(offset)) {
           writeCheck(splice, className, offset, callee);
           while (splice.written - start < moved(offset + 1) - 1) {
-            splice.put8(Opcode.NOP.bytecode());
+            splice.put8(Opcode.NOP);
           }
         }
         copyJump(splice, offset, splice.written - start);
@@ -96,13 +95,13 @@ final class MethodChecks {
       splice.put8(code.file.unsigned8(code.start + code.target(edge, 0) + index));
     }
     if (!counted || isLong(edge)) {
-      splice.put8((counted ? Opcode.L2I : Opcode.ICONST_0).bytecode());
+      splice.put8(counted ? Opcode.L2I : Opcode.ICONST_0);
     }
     int site = Sites.of(className, method, counted ? Sites.Kind.COUNTED_LOOP : Sites.Kind.LOOP);
     Sites.add(site);
-    splice.put8(Opcode.SIPUSH.bytecode());
+    splice.put8(Opcode.SIPUSH);
     splice.put16(loops.spinning.get(edge) ? site | 1 << 15 : site);
-    splice.put8(Opcode.INVOKESTATIC.bytecode());
+    splice.put8(Opcode.INVOKESTATIC);
     splice.put16(callee);
   }
 

@@ -35,7 +35,7 @@ public final class CheckTransformer implements ClassFileTransformer {
   public CheckTransformer(List<String> excluded) {
     this.excluded = excluded;
     // Loads what transform needs for the JDK's own classes, which would be circular later.
-    var _ = JdkModules.include(null);
+    var unused = JdkModules.include(null);
   }
 
   @Override

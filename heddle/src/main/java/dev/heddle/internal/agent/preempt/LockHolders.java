@@ -30,10 +30,10 @@ final class LockHolders {
   /** Links all that a scan needs, which a paused thread could otherwise hold up. */
   LockHolders() {
     synchronized (this) {
-      var _ = HeldLocks.of(Thread.currentThread());
+      var unused = HeldLocks.of(Thread.currentThread());
     }
-    var _ = waiters();
-    var _ = ThreadInspection.stateOf(Thread.currentThread());
+    var unused = waiters();
+    var unusedState = ThreadInspection.stateOf(Thread.currentThread());
   }
 
   void promote(LongRuns runs) {

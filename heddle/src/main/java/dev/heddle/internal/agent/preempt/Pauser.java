@@ -54,8 +54,9 @@ final class Pauser {
     for (int call = 0; call < Jvmti.WARM_UP_CALLS; call++) {
       stack = ThreadInspection.mountedStack(self);
     }
-    var _ = ThreadInspection.carrierOf(Thread.ofVirtual().unstarted(self));
-    var _ = new Attempt(stack != null && isSafe(stack) ? State.PAUSED : State.NATIVE, stack);
+    var unused = ThreadInspection.carrierOf(Thread.ofVirtual().unstarted(self));
+    var unusedAttempt =
+        new Attempt(stack != null && isSafe(stack) ? State.PAUSED : State.NATIVE, stack);
     jvmti.claimSuspension();
   }
 

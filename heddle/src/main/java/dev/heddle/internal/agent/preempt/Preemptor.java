@@ -167,7 +167,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
       try {
         arming.prepare();
         lockHolders = new LockHolders();
-        var _ = new Notes();
+        var unused = new Notes();
         cores = Schedulers.live();
         pauser = new Pauser(bridge);
       } catch (OutOfMemoryError full) {

@@ -37,7 +37,7 @@ class PolicyTest {
   }
 
   private List<Job> submit(Simulation simulation, int count, long needed) {
-    return submit(simulation, count, needed, _ -> {});
+    return submit(simulation, count, needed, unused -> {});
   }
 
   /** Three endless jobs for each processor, whose youth is over. */

@@ -1,0 +1,82 @@
+package dev.heddle.internal.agent.bytecode;
+
+/** The instructions that Heddle reads or writes, from chapter 6 of the JVM specification. */
+final class Opcode {
+  static final int NOP = 0x00;
+  static final int ICONST_0 = 0x03;
+  static final int LCONST_1 = 0x0a;
+  static final int SIPUSH = 0x11;
+  static final int ILOAD = 0x15;
+  static final int LLOAD = 0x16;
+  static final int ALOAD = 0x19;
+  static final int ILOAD_0 = 0x1a;
+  static final int ISTORE = 0x36;
+  static final int LSTORE = 0x37;
+  static final int ISTORE_0 = 0x3b;
+  static final int POP = 0x57;
+  static final int LADD = 0x61;
+  static final int LSUB = 0x65;
+  static final int IINC = 0x84;
+  static final int L2I = 0x88;
+  static final int IFEQ = 0x99;
+  static final int GOTO = 0xa7;
+  static final int JSR = 0xa8;
+  static final int TABLESWITCH = 0xaa;
+  static final int LOOKUPSWITCH = 0xab;
+  static final int IRETURN = 0xac;
+  static final int RETURN = 0xb1;
+  static final int INVOKEVIRTUAL = 0xb6;
+  static final int INVOKESTATIC = 0xb8;
+  static final int INVOKEDYNAMIC = 0xba;
+  static final int WIDE = 0xc4;
+  static final int IFNULL = 0xc6;
+  static final int JSR_W = 0xc9;
+
+  /** The length of each instruction, sixteen to a line. It is 0 where the operands decide. */
+  private static final String LENGTHS =
+      "1111111111111111"
+          + "2323322222111111"
+          + "1111111111111111"
+          + "1111112222211111"
+          + "1111111111111111"
+          + "1111111111111111"
+          + "1111111111111111"
+          + "1111111111111111"
+          + "1111311111111111"
+          + "1111111113333333"
+          + "3333333332001111"
+          + "1133333335532311"
+          + "3311043355";
+
+  private static final char[] DIGITS = LENGTHS.toCharArray();
+
+  private Opcode() {}
+
+  /** The length of an instruction, or 0 for a switch and for {@link #WIDE}. */
+  static int length(int opcode) {
+    return DIGITS[opcode] - '0';
+  }
+
+  /** Whether an instruction has one jump: a branch, or the call of a subroutine. */
+  static boolean jumpsOnce(int opcode) {
+    return (opcode >= IFEQ && opcode <= JSR) || (opcode >= IFNULL && opcode <= JSR_W);
+  }
+
+  static boolean isSwitch(int opcode) {
+    return opcode == TABLESWITCH || opcode == LOOKUPSWITCH;
+  }
+
+  static boolean isCall(int opcode) {
+    return opcode >= INVOKEVIRTUAL && opcode <= INVOKEDYNAMIC;
+  }
+
+  /**
+   * Turns a load or a store that names its variable, such as {@code iload_1}, into the plain one.
+   */
+  static int plain(int opcode) {
+    if (opcode >= ILOAD_0 && opcode < ILOAD_0 + 20) {
+      return ILOAD + (opcode - ILOAD_0) / 4;
+    }
+    return opcode >= ISTORE_0 && opcode < ISTORE_0 + 20 ? ISTORE + (opcode - ISTORE_0) / 4 : opcode;
+  }
+}
