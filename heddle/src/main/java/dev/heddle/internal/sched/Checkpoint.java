@@ -28,7 +28,10 @@ final class Checkpoint {
   private final Run run;
 
   /** Written by the worker, read by anyone. */
-  private volatile long lookedAt;
+  volatile long lookedAt;
+
+  /** How many looks there have been. Written by the worker; others read it as a hint. */
+  long looks;
 
   /** Set by whoever resumes the parked run, cleared by the worker. */
   private volatile @Nullable Processor granted;
@@ -59,6 +62,7 @@ final class Checkpoint {
   void look(boolean spins) {
     long now = Clock.now();
     long gap = Math.max(now - lookedAt, 1);
+    looks++;
     if (progress != worker.progress) {
       progress = worker.progress;
       countdown = Tuning.FIRST_COUNTDOWN;
@@ -74,7 +78,7 @@ final class Checkpoint {
       computed += Math.min(gap, Tuning.LONGEST_LOOK_GAP);
       // A run that seldom looks is sysmon's too, as if it had no checks.
       boolean looksOften = gap <= Tuning.TICK || run.state == State.SHORT;
-      if (!looksOften || computed >= core.longRuns.probation) {
+      if (!looksOften || computed >= core.longRuns.probation.length) {
         mutedUntil = now + Tuning.YOUTH;
         now = review(now, spins, looksOften);
         mutedUntil = 0;

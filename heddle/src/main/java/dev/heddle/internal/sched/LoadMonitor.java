@@ -31,12 +31,14 @@ final class LoadMonitor implements Runnable {
     long shortFirst = 0;
     long shortLater = 0;
     long runs = 0;
+    long brief = 0;
     int shortProcessors = 0;
     for (Processor processor : core.idle.processors()) {
       Worker worker = processor.holder;
       shortFirst += processor.shortFirstRuns;
       shortLater += processor.shortLaterRuns;
       runs += processor.runs;
+      brief += processor.briefRuns;
       shortProcessors += worker != null && worker.run.state == LongRun.State.SHORT ? 1 : 0;
     }
     boolean collected = sentinel.refersTo(null);
@@ -49,7 +51,7 @@ final class LoadMonitor implements Runnable {
     boolean newWait = core.backlog.size() > core.backlog.wokenSize();
     boolean crowdWaits = core.backlog.wokenSize() > 0;
     boolean wokenWait =
-        !(core.idle.hasSpareWorker() && core.longRuns.mayDetach)
+        !(core.idle.hasSpareWorker() && core.longRuns.admission.mayDetach)
             && (crowdWaits || core.hasWokenWork(true));
     boolean suspectsGarbage;
     boolean prepares;
@@ -59,7 +61,7 @@ final class LoadMonitor implements Runnable {
       if (inUse >= 0) {
         longRuns.table.observeHeap(now, inUse, collected);
       }
-      longRuns.table.observeLoad(now, runs, shortFirst, shortLater, shortProcessors);
+      longRuns.table.observeLoad(now, runs, brief, shortFirst, shortLater, shortProcessors);
       longRuns.table.conditions.newWait = newWait;
       longRuns.table.conditions.wokenSetAside = core.backlog.wokenSize();
       longRuns.table.conditions.wokenWait = wokenWait;

@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.sched.policy.Probation;
 import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.ThreadUsage;
@@ -34,7 +35,8 @@ public final class LongRuns extends SpinLock {
   /** Guarded by the lock. */
   final RunTable table;
 
-  final long probation;
+  final Probation probation;
+  final Admission admission;
 
   // Copies from the table. Written under the lock, read by anyone.
   volatile int stopped;
@@ -43,14 +45,7 @@ public final class LongRuns extends SpinLock {
   volatile int active;
   volatile int announced;
   volatile int held;
-  volatile int workerLimit = Integer.MAX_VALUE;
-  volatile int admitted = -1;
-  volatile int overtaking = -1;
-  volatile int wokenTolerance = Integer.MAX_VALUE;
-  volatile boolean siftsHogs;
-  volatile boolean mayPreempt = true;
-  volatile boolean mayDetach = true;
-  public volatile boolean wantsChecks = true;
+  public volatile boolean wantsChecks;
 
   /** When a run last parked. Written under the lock. */
   public volatile long parkedAt;
@@ -65,7 +60,9 @@ public final class LongRuns extends SpinLock {
   LongRuns(SchedulerCore core) {
     this.core = core;
     this.table = new RunTable(core.sliceNanos, Runtime.getRuntime().maxMemory());
-    this.probation = table.probation();
+    this.probation = table.probation;
+    this.admission = table.admission;
+    table.conditions.paced = core.settings().capSource() != Settings.CapSource.HEDDLE;
   }
 
   private void move(Run run, State to, long now) {
@@ -101,18 +98,10 @@ public final class LongRuns extends SpinLock {
   void judge(long now) {
     table.conditions.procs = core.idle.procs();
     table.conditions.maxThreads = core.workers.cap;
-    table.conditions.paced = core.settings().capSource() != Settings.CapSource.HEDDLE;
     table.conditions.pausing = Preemption.pausing();
     table.judge(now);
-    workerLimit = table.admission.workerLimit;
-    admitted = table.admission.admitted;
-    overtaking = table.admission.overtaking;
-    wokenTolerance = table.admission.wokenTolerance;
-    siftsHogs = table.admission.siftsHogs;
-    mayDetach = table.admission.mayDetach;
-    mayPreempt = table.mayPreempt();
     wantsChecks = table.wantsChecks(now);
-    boolean crowded = (admitted & Admission.BURST) == 0 || now - crowdedAt < Tuning.CROWD_MEMORY;
+    boolean crowded = (admission.admitted & Admission.BURST) == 0 || now - crowdedAt < Tuning.CROWD_MEMORY;
     crowded |= held > 0 && core.backlog.size() > 0;
     if (core.isCrowded != crowded) {
       core.isCrowded = crowded;
@@ -212,10 +201,10 @@ public final class LongRuns extends SpinLock {
    * @param wokenWaits whether a woken goroutine waits, or one that has not been set aside
    */
   boolean yieldsToShort(Run run, boolean wokenWaits, long now) {
-    if (!mayPreempt || now < run.protectedUntil || !core.idle.hasSpareWorker()) {
+    if (!admission.mayPreempt || now < run.protectedUntil || !core.idle.hasSpareWorker()) {
       return false;
     }
-    return wokenWaits || core.backlog.has(core.admitted() & (run.isYoung() ? overtaking : -1));
+    return wokenWaits || core.backlog.has(core.admitted() & (run.isYoung() ? admission.overtaking : Admission.EVERY_KIND));
   }
 
   /** Whether a computing run is to stop for a stopped one. */
@@ -289,16 +278,6 @@ public final class LongRuns extends SpinLock {
     lock();
     try {
       return (Run) table.toPause(Clock.now());
-    } finally {
-      locked = false;
-    }
-  }
-
-  /** Whether as many runs compute as should, not counting those that could not be stopped. */
-  public boolean isSaturated() {
-    lock();
-    try {
-      return table.isSaturated();
     } finally {
       locked = false;
     }

@@ -22,6 +22,9 @@ public final class Preemption {
     /** Has the thread look if it has started and is at rest. */
     void keepAwake();
 
+    /** Has the thread sample a slow run, unless it has lately done so in vain. */
+    void suggestArming(Run run, long now);
+
     /** What it can do about a thread that reaches no check. */
     Pausing pausing();
   }
@@ -99,6 +102,13 @@ public final class Preemption {
     Preemptor installed = preemptor;
     if (installed != null) {
       installed.wake();
+    }
+  }
+
+  static void suggestArming(Run run, long now) {
+    Preemptor installed = preemptor;
+    if (installed != null) {
+      installed.suggestArming(run, now);
     }
   }
 

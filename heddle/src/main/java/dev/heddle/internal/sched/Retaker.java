@@ -29,6 +29,9 @@ final class Retaker {
 
   static final int BLOCKED_RETAKEN = 16;
 
+  /** A slow run, behind which brief ones may have to wait. */
+  static final int SLOW = 32;
+
   private final SchedulerCore core;
   private int cursor;
   private long longContentionUntil;
@@ -59,7 +62,11 @@ final class Retaker {
       Worker worker = processor.holder;
       if (worker == null) {
         continue;
-      } else if (!worker.stall.observe(now)) {
+      } else if (contended && core.longRuns.wantsChecks && worker.run.isSlow(now)) {
+        found |= SLOW;
+        Preemption.suggestArming(worker.run, now);
+      }
+      if (!worker.stall.observe(now)) {
         found |= worker.queue.nextIsReserved ? PROGRESS | RESERVATION : PROGRESS;
         continue;
       }
@@ -79,7 +86,7 @@ final class Retaker {
     worker.countdown = 0; // It may have been paced by a quicker loop than the present one.
     stall.sample(now);
     long age = now - stall.since + Tuning.TICK / 2;
-    boolean computes = computes(stall) && age >= runs.probation;
+    boolean computes = computes(stall) && age >= runs.probation.longest;
     if (stall.blocked) {
       boolean wanted = wokenWaits || core.hasAdmissibleWork() || runs.stopped > 0;
       if (!wanted || (!contended && run.state != State.RUNNING)) {
@@ -89,8 +96,8 @@ final class Retaker {
       State to = blockedState(worker, now);
       boolean pilesUp =
           to == State.CONTENDING
-              && (!runs.mayPreempt
-                  || ((runs.admitted & Admission.OTHERS) == 0 && age < core.sliceNanos));
+              && (!runs.admission.mayPreempt
+                  || ((runs.admission.admitted & Admission.OTHERS) == 0 && age < core.sliceNanos));
       return !pilesUp && retake(worker, to) ? ACTION | BLOCKED_RETAKEN : 0;
     } else if (computes && run.state == State.SHORT) {
       runs.change(run, stall.progress, State.SHORT, State.RUNNING);
@@ -98,7 +105,7 @@ final class Retaker {
       return 0; // A thread that only waits for a core gets a slice, and then loses its processor.
     }
     boolean mustGiveWay =
-        runs.mayDetach
+        runs.admission.mayDetach
             && ((contended && runs.yieldsToShort(run, wokenWaits, now))
                 || runs.yieldsToStopped(run, false, now));
     return mustGiveWay && retake(worker, computes ? State.DETACHED : State.CONTENDING) ? ACTION : 0;
@@ -115,7 +122,7 @@ final class Retaker {
   }
 
   private boolean computes(Stall stall) {
-    return stall.computed >= core.longRuns.probation * 3 / 4;
+    return stall.computed >= core.longRuns.probation.longest * 3 / 4;
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only sysmon writes it.

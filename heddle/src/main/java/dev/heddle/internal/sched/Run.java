@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.sched.policy.LongRun;
 import org.jspecify.annotations.Nullable;
 
@@ -17,11 +18,25 @@ public final class Run extends LongRun {
   /** What the worker had allocated shortly before the run. Written by the worker. */
   long allocatedBefore;
 
+  /** When it was taken from the backlog, if it was. Written by the worker. */
+  long takenAt;
+
   /** Until when it keeps its processor from short runs. Written by whoever resumes it. */
   long protectedUntil;
 
   Run(Worker worker) {
     this.worker = worker;
+  }
+
+  /** Whether it seems to have gone on for a while with no chance to give way. */
+  public boolean isSlow(long now) {
+    return worker.current != null
+        && now - Math.max(worker.search.roundsAt, worker.checkpoint.lookedAt) > Tuning.SLOW_RUN;
+  }
+
+  /** A count of the worker's chances to give way: the ends of runs, and looks at armed checks. */
+  public long chances() {
+    return worker.progress + worker.checkpoint.looks;
   }
 
   /** Whether it has lately reached no armed check. */

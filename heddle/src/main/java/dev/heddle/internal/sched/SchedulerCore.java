@@ -270,7 +270,7 @@ public final class SchedulerCore {
    */
   public void wakeIfWorkWaits() {
     // With a full heap, what has begun must finish first.
-    if (longRuns.stopped > 0 && longRuns.mayPreempt) {
+    if (longRuns.stopped > 0 && longRuns.admission.mayPreempt) {
       wakeForShortWork();
     }
     while (idle.hasIdleProcessor() && idle.spinners() == 0 && longRuns.canResume()) {
@@ -303,7 +303,7 @@ public final class SchedulerCore {
    */
   int admitted() {
     int sifting = 0;
-    if (longRuns.siftsHogs) {
+    if (longRuns.admission.siftsHogs) {
       for (Processor processor : idle.processors()) {
         Worker worker = processor.holder;
         sifting +=
@@ -312,7 +312,7 @@ public final class SchedulerCore {
                 : 0;
       }
     }
-    return longRuns.admitted & (sifting >= Math.max(idle.procs() - 1, 1) ? ~Admission.BURST : -1);
+    return longRuns.admission.admitted & ~(sifting >= Math.max(idle.procs() - 1, 1) ? Admission.BURST : 0);
   }
 
   /** Whether a goroutine is in a run queue, counting one in a reserved runnext only if told to. */

@@ -35,7 +35,6 @@ final class Search extends Padded {
 
   private int untilRounds;
   private int roundsInterval = 1;
-  private long roundsAt;
   private long globalAt;
   private long globalAtDispatch;
   private int sysmonTicks;
@@ -43,6 +42,9 @@ final class Search extends Padded {
   private long countedDispatches;
   private long yieldAtDispatch;
   private int yields;
+
+  /** When the worker last did its rounds. Others read it as a hint. */
+  long roundsAt;
 
   Search(Worker worker) {
     this.worker = worker;
@@ -58,7 +60,7 @@ final class Search extends Padded {
       }
       long sinceBacklog = held.runs - held.runsAtBacklog;
       Runnable owed =
-          !core.isCrowded || sinceBacklog >= Tuning.BACKLOG_PERIOD ? takeBacklog(held, -1) : null;
+          !core.isCrowded || sinceBacklog >= Tuning.BACKLOG_PERIOD ? takeBacklog(held, Admission.EVERY_KIND) : null;
       if (owed != null) {
         return found(owed);
       }
@@ -109,6 +111,7 @@ final class Search extends Padded {
     if (task != null) {
       held.runsAtBacklog = held.runs;
       worker.run.isFromBacklog = true;
+      worker.run.takenAt = Clock.now();
     }
     return task;
   }
@@ -134,10 +137,12 @@ final class Search extends Padded {
     untilRounds = 0;
   }
 
-  /** Adds this worker's runs since the last call to its processor's. */
-  void countRuns(Processor held) {
-    held.runs += worker.counters.dispatches - countedDispatches;
-    countedDispatches = worker.counters.dispatches;
+  /** Adds this worker's runs since its last rounds to its processor's. */
+  void countRuns(Processor held, long now) {
+    long runs = worker.counters.dispatches - countedDispatches;
+    countedDispatches += runs;
+    held.runs += runs;
+    held.briefRuns += now - roundsAt < Tuning.SLOW_RUN ? runs : 0;
   }
 
   /** The worker was woken for work, and whoever woke it counted it as spinning. */
@@ -171,6 +176,7 @@ final class Search extends Padded {
   private boolean doRounds(Processor held) {
     long now = Clock.now();
     long elapsed = now - roundsAt;
+    countRuns(held, now);
     roundsAt = now;
     sysmonTicks = core.sysmonTicks;
     if (elapsed > 2 * Tuning.ROUNDS_PERIOD) {
@@ -200,10 +206,9 @@ final class Search extends Padded {
     if (queue.size() + core.global.size() > 1) {
       core.idle.wakeOne();
     }
-    countRuns(held);
     worker.noteAllocated();
     held.share.countShort(now, core.longRuns.stopped > core.longRuns.paused);
-    boolean stoppedGoFirst = yields >= Tuning.YIELD_STREAK || !core.longRuns.mayPreempt;
+    boolean stoppedGoFirst = yields >= Tuning.YIELD_STREAK || !core.longRuns.admission.mayPreempt;
     long owed = Math.max(held.share.owed(), stoppedGoFirst ? Tuning.OWED_TURN : 0);
     yields = owed > 0 ? 0 : yields;
     if (owed == 0 || !core.longRuns.canResume()) {
@@ -232,7 +237,7 @@ final class Search extends Padded {
   private void takeGlobal(int limit) {
     globalAt = roundsAt;
     globalAtDispatch = worker.counters.dispatches;
-    if (core.global.size() > core.longRuns.wokenTolerance) {
+    if (core.global.size() > core.longRuns.admission.wokenTolerance) {
       setAsideGlobal();
     }
     long earned = Math.min(worker.counters.dispatches - installedAtDispatch + 1, limit);
@@ -257,7 +262,7 @@ final class Search extends Padded {
       poll();
       task = takeQueued();
     }
-    task = task != null ? task : takeBacklog(held, -1);
+    task = task != null ? task : takeBacklog(held, Admission.EVERY_KIND);
     if (task != null) {
       return task;
     } else if (core.longRuns.canResume()) {

@@ -45,7 +45,7 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
   final Run run = new Run(this);
   final Stall stall = new Stall(this);
   final Checkpoint checkpoint;
-  private final Search search;
+  final Search search;
   private final RunNextPace pace = new RunNextPace(queue);
   private final DelaySampler delays = new DelaySampler();
 
@@ -151,7 +151,7 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     for (Processor held; (held = processor) != null; ) {
       Runnable task = search.next(held);
       if (task == null) {
-        search.countRuns(held);
+        search.countRuns(held, Clock.now());
         break;
       }
       if (processor == null) { // Taken during the search, which may have filled the queue since.
@@ -198,11 +198,13 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     PROGRESS.setOpaque(this, progress + 1); // A fence here would be a twentieth of a switch.
   }
 
-  /** Tells admission what the backlog is like. */
+  /** Tells admission what the backlog is like. On busy cores sysmon can overlook a long run. */
   private void countIfShort() {
     run.isFromBacklog = false;
     Processor held = processor;
-    if (held != null && run.state == LongRun.State.SHORT) {
+    if (held != null
+        && run.state == LongRun.State.SHORT
+        && Clock.now() - run.takenAt < core.longRuns.probation.longest) {
       held.shortFirstRuns += run.isFirst ? 1 : 0;
       held.shortLaterRuns += run.isFirst ? 0 : 1;
     }

@@ -123,6 +123,13 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   }
 
   @Override
+  public void suggestArming(Run run, long now) {
+    if (arming.suggest(run, now)) {
+      wake();
+    }
+  }
+
+  @Override
   public Pausing pausing() {
     return pausing;
   }
@@ -149,7 +156,8 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
           wantsChecks |= core.longRuns().wantsChecks;
         }
         resting = wait == Clock.NEVER;
-        busyAt = resting ? busyAt : now;
+        busyAt = Math.max(resting ? busyAt : now, arming.armedAt);
+        wait = Math.min(wait, arming.followSuggestion());
         if (arming.isArmed() && (!wantsChecks || now - busyAt >= Tuning.DISARM_AFTER)) {
           arming.disarm();
         }
@@ -262,7 +270,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     }
     long now = Clock.now();
     boolean armed =
-        stack != null && runs.wantsChecks && run.isSilent(now) && arming.step(stack, now);
+        stack != null && runs.wantsChecks && run.isSilent(now) && arming.step(stack, stack.length, now);
     notes.interval =
         armed ? Tuning.ARMING_PERIOD : Math.min(2 * notes.interval, Tuning.LONGEST_RETRY);
     notes.interval = outcome == State.PAUSED ? Tuning.PREEMPTOR_TICK : notes.interval;

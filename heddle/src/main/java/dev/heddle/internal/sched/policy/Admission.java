@@ -45,27 +45,33 @@ public final class Admission {
   /** Those that were woken in a crowd. */
   public static final int WOKEN_CROWD = 4;
 
+  public static final int EVERY_KIND = BURST | OTHERS | WOKEN_CROWD;
+
+  // The table's owner writes the verdicts that follow, and anyone may read them.
+
   /** The kinds that may begin. */
-  public int admitted = BURST | OTHERS | WOKEN_CROWD;
+  public volatile int admitted = EVERY_KIND;
 
   /** Those among them for which a young run gives way. */
-  public int overtaking = admitted;
+  public volatile int overtaking = EVERY_KIND;
 
   /** More woken goroutines than this in the global queue are set aside. */
-  public int wokenTolerance = Integer.MAX_VALUE;
+  public volatile int wokenTolerance = Integer.MAX_VALUE;
 
   /** Whether a burst is being sifted because its runs do not end. */
-  public boolean siftsHogs;
+  public volatile boolean siftsHogs;
+
+  /** Whether one more computing run may lose its processor, and so add to the busy threads. */
+  public volatile boolean mayDetach = true;
+
+  /** Whether a computation may be stopped so that a short run can begin. */
+  public volatile boolean mayPreempt = true;
+
+  /** The most workers, apart from those in announced blocking calls. */
+  public volatile int workerLimit = Integer.MAX_VALUE;
 
   final Sifting firstRuns = new Sifting();
   final Sifting laterRuns = new Sifting();
-
-  /** Whether one more computing run may lose its processor, and so add to the busy threads. */
-  public boolean mayDetach = true;
-
-  /** The most workers, apart from those in announced blocking calls. */
-  public int workerLimit = Integer.MAX_VALUE;
-
   private final Allowance threads = new Allowance();
 
   // On the threads that compute without a processor: for new goroutines, and for woken ones.
@@ -119,6 +125,7 @@ public final class Admission {
         !fewWoken || (heap.isFull && stopped > 0)
             ? 0
             : laterRuns.young >= laterRuns.limit ? Tuning.BURST : Integer.MAX_VALUE;
+    mayPreempt = !heap.isFull;
     siftsHogs = firstRuns.limit > procs + 1 && firstRuns.isMostlyLong(now);
   }
 

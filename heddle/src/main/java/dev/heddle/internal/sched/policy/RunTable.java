@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class RunTable {
   public final Admission.Conditions conditions = new Admission.Conditions();
   public final Admission admission = new Admission();
+  public final Probation probation;
 
   private final long slice;
   private final RunOrder order;
@@ -26,14 +27,14 @@ public final class RunTable {
   /** A moving average of the processors that do short work. */
   private double shortLoad;
 
-  // The runs ever entered, the short ones counted so far, and when that count last grew.
-  private long entered;
-  private long shortRuns;
-  private long shortRunsAt = -Tuning.STANDSTILL;
+  // The brief runs counted so far, and when that count last grew.
+  private long briefRuns;
+  private long briefRunsAt = -Tuning.STANDSTILL;
 
   /** Makes an empty table for a heap of {@code heapBytes}. */
   public RunTable(long slice, long heapBytes) {
     this.slice = slice;
+    this.probation = new Probation(slice);
     this.order = new RunOrder(slice);
     this.heap = new HeapBound(heapBytes);
   }
@@ -65,7 +66,6 @@ public final class RunTable {
       run.isCountedAsHog = false;
       run.youth =
           run.isFromBacklog && siftingOf(run).isEnding(now) ? Tuning.BURST_YOUTH : Tuning.YOUTH;
-      entered++;
       if (run.isFromBacklog && computes(to)) {
         siftingOf(run).countLong();
       }
@@ -87,6 +87,7 @@ public final class RunTable {
       runs[size] = null;
       if (computes(from)) {
         siftingOf(run).countEnd(now);
+        probation.countEnd(run.used);
         admission.relieve(now, this, from.isDetached());
       }
     }
@@ -99,7 +100,7 @@ public final class RunTable {
   /** Notes that a run has allocated {@code bytes} in all. Returns whether that is worth judging. */
   public boolean countAllocated(LongRun run, long bytes) {
     boolean leaps =
-        heap.countAllocated(run, bytes, run.state == State.SHORT || run.used < 2 * probation());
+        heap.countAllocated(run, bytes, run.state == State.SHORT || run.used < 2 * probation.longest);
     if (leaps && !run.state.isStopped()) {
       order.keepTurn(run);
     }
@@ -153,11 +154,6 @@ public final class RunTable {
     return computing() > detachedLimit() ? last : null;
   }
 
-  /** Whether another run could not begin to compute without one of these stopping. */
-  public boolean isSaturated() {
-    return computing() >= detachedLimit();
-  }
-
   /**
    * Whether a computing run must stop for a stopped one, which could not resume otherwise.
    *
@@ -187,34 +183,24 @@ public final class RunTable {
     order.promote(run, now);
   }
 
-  /** Whether a computation may be stopped so that a short run can begin. */
-  public boolean mayPreempt() {
-    return !heap.isFull;
-  }
-
   /**
    * Whether to prepare for preemption now, which takes a core for a fifth of a second. A first
    * burst whose runs all end soon needs none, and would only finish later for it.
    */
   public boolean isTimeToPrepare(long now) {
     boolean inBurst = conditions.newWait || size > count(State.BLOCKED) + count(State.ANNOUNCED);
-    boolean wanted = !inBurst || conditions.wokenWait || now - shortRunsAt < Tuning.STANDSTILL;
+    boolean wanted = !inBurst || conditions.wokenWait || now - briefRunsAt < Tuning.STANDSTILL;
     for (int index = 0; index < size; index++) {
       wanted |= !runs[index].isYoung();
     }
     return wanted && conditions.pausing != Admission.Pausing.READY;
   }
 
-  /** Whether there may be short runs to gain by armed checks, which slow the long ones. */
+  /** Whether there are brief runs, or turns, to gain by armed checks, which slow the long runs. */
   public boolean wantsChecks(long now) {
-    return now - shortRunsAt < Tuning.STANDSTILL
+    return now - briefRunsAt < Tuning.STANDSTILL
         || count(State.PARKED) + count(State.PAUSED) > conditions.procs
-        || !(admission.firstRuns.isMostlyLong(now) || admission.laterRuns.isMostlyLong(now));
-  }
-
-  /** How long a run computes before it counts as long. */
-  public long probation() {
-    return Math.max(Tuning.TICK, slice / Tuning.PROBATIONS_A_SLICE) * 9 / 10;
+        || admission.siftsHogs;
   }
 
   /** Whether work is held back for memory that a collection might show to be free. */
@@ -231,17 +217,19 @@ public final class RunTable {
    * Notes how the load stands.
    *
    * @param ended the runs that have ever ended
+   * @param brief those that are known not to have been {@linkplain Tuning#SLOW_RUN slow}
    * @param shortFirst those that came from the backlog as new goroutines and were short
    * @param shortLater those that came from there as woken ones and were short
    * @param shortProcessors the processors that now do short work
    */
   public void observeLoad(
-      long now, long ended, long shortFirst, long shortLater, int shortProcessors) {
+      long now, long ended, long brief, long shortFirst, long shortLater, int shortProcessors) {
     admission.firstRuns.observe(now, shortFirst);
     admission.laterRuns.observe(now, shortLater);
-    if (ended - entered >= shortRuns + Tuning.VERDICT_RUNS) {
-      shortRuns = ended - entered;
-      shortRunsAt = now;
+    probation.observe(now, ended);
+    if (brief >= briefRuns + Tuning.VERDICT_RUNS) {
+      briefRuns = brief;
+      briefRunsAt = now;
     }
     shortLoad += (shortProcessors - shortLoad) / 8;
   }

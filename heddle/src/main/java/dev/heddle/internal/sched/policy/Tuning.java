@@ -11,6 +11,18 @@ public final class Tuning {
   /** A tenth of a slice is longer than most requests take, and short enough to wait for. */
   public static final int PROBATIONS_A_SLICE = 10;
 
+  /** Several times what it costs to preempt a run and resume it. */
+  public static final long SHORTEST_PROBATION = 40 * MICROSECOND;
+
+  /** Enough runs to tell a sixteenth of them from a few. */
+  public static final int PROBATION_VERDICT_RUNS = 128;
+
+  /** If one run in this many is preempted just before its end, that wastes about one percent. */
+  public static final int BARELY_LONG_DIVISOR = 16;
+
+  /** A run that goes this long with no chance to give way decides the tail of the short ones. */
+  public static final long SLOW_RUN = 200 * MICROSECOND;
+
   /** Up to this much running, a run is likelier to be a request that will end than a hog. */
   public static final long YOUTH = 100 * MILLISECOND;
 
@@ -111,8 +123,8 @@ public final class Tuning {
   /** A longer gap between looks may be the kernel's or the collector's, and counts as this. */
   public static final long LONGEST_LOOK_GAP = 250 * MICROSECOND;
 
-  /** How often a long run asks the poller, where a system call costs half a percent. */
-  public static final long LONG_POLL_PERIOD = 100 * MICROSECOND;
+  /** A long run asks the poller at each look, for two percent, unless another has just done so. */
+  public static final long LONG_POLL_PERIOD = LOOK_PERIOD / 2;
 
   /** How often a long run takes the lock to compare its rank, and looks at others' queues. */
   public static final long REVIEW_PERIOD = 500 * MICROSECOND;
@@ -125,6 +137,9 @@ public final class Tuning {
 
   /** Each armed site costs a recompilation, and the loop that matters is near the top. */
   public static final int SITES_A_STEP = 3;
+
+  /** The loop of a run that lasts only a millisecond or so is within this many frames of the top. */
+  public static final int NEAR_FRAMES = 8;
 
   /** A run that resists arming or pausing is tried at doubling intervals, up to this. */
   public static final long LONGEST_RETRY = 250 * MILLISECOND;

@@ -1,0 +1,45 @@
+package dev.heddle.internal.sched.policy;
+
+/**
+ * How long a run computes before it counts as long. The shorter that is, the less a short run waits
+ * behind a long one. But it helps nobody to preempt most runs, or many that were about to end, so
+ * then it doubles. While neither happens it halves again, slowly.
+ */
+public final class Probation {
+  /** A tenth of a slice, and no less than sysmon can tell apart. */
+  public final long longest;
+
+  /** Written by the table's owner, read by anyone. */
+  public volatile long length = Tuning.SHORTEST_PROBATION;
+
+  // Since the last verdict: the long runs that have ended, and those of them that were barely long.
+  private int longRuns;
+  private int barelyLong;
+  private long endedBefore;
+  private long shortenAt;
+
+  Probation(long slice) {
+    longest = Math.max(Tuning.TICK, slice / Tuning.PROBATIONS_A_SLICE) * 9 / 10;
+  }
+
+  /** A long run has ended, {@code used} after its probation did. */
+  void countEnd(long used) {
+    longRuns++;
+    barelyLong += used < length ? 1 : 0;
+  }
+
+  /** Given how many runs, short or long, have ever ended. */
+  void observe(long now, long ended) {
+    long runs = ended - endedBefore;
+    if (runs >= Tuning.PROBATION_VERDICT_RUNS) {
+      boolean wasteful = 2L * longRuns > runs || (long) Tuning.BARELY_LONG_DIVISOR * barelyLong > runs;
+      if (wasteful || now >= shortenAt) {
+        length = Math.clamp(wasteful ? 2 * length : length / 2, Tuning.SHORTEST_PROBATION, longest);
+        shortenAt = now + (wasteful ? Tuning.STANDSTILL : Tuning.YOUTH);
+      }
+      endedBefore = ended;
+      longRuns = 0;
+      barelyLong = 0;
+    }
+  }
+}
