@@ -113,32 +113,41 @@ public final class HeddleBridge {
    * A check. The compilers treat a constant site's target as a constant, so a disarmed check
    * compiles to nothing, and arming it recompiles the code that holds it, running frames included.
    *
-   * @param turn a short loop's counter, so that only one turn in 64 touches memory; or else 0
    * @param site its low 15 bits; it is negative in a loop that waits by spinning
+   * @return 0 unless a look is due, and then a number with the sign of {@code site}
    */
   @ForceInline
-  public static void check(int turn, int site) {
-    if (sites[site & Short.MAX_VALUE].getTarget() != disarmed && (turn & 63) == 0) {
-      Thread carrier = Thread.currentCarrierThread();
-      if (carrier.getClass() == workerType) {
-        int left = UNSAFE.getInt(carrier, countdownOffset) - 1;
-        UNSAFE.putInt(carrier, countdownOffset, left);
-        if (left <= 0) {
-          UNSAFE.putInt(carrier, countdownOffset, Short.MAX_VALUE); // In case the look overflows.
-          try {
-            look(site);
-          } catch (StackOverflowError atTheVeryEnd) {
-            // The program's own loop needs no more stack, and must not fail for the look's sake.
-          }
-        }
+  public static int check(int site) {
+    if (sites[site & Short.MAX_VALUE].getTarget() == disarmed) {
+      return 0;
+    }
+    Thread carrier = Thread.currentCarrierThread();
+    if (carrier.getClass() != workerType) {
+      return 0;
+    }
+    int left = UNSAFE.getInt(carrier, countdownOffset) - 1;
+    UNSAFE.putInt(carrier, countdownOffset, left);
+    return left > 0 ? 0 : site | 1;
+  }
+
+  /** Takes a look if {@link #check} has said that one is {@code due}. */
+  @ForceInline
+  public static void look(int due) {
+    if (due != 0 && Thread.currentCarrierThread().getClass() == workerType) {
+      // The countdown is set first, in case the look overflows the stack.
+      UNSAFE.putInt(Thread.currentCarrierThread(), countdownOffset, Short.MAX_VALUE);
+      try {
+        enterRuntime(due);
+      } catch (StackOverflowError atTheVeryEnd) {
+        // The program's own loop needs no more stack, and must not fail for the look's sake.
       }
     }
   }
 
   /** An interface call, since linking a method handle would run deep on the program's stack. */
   @DontInline
-  private static void look(int site) {
-    look.accept(site);
+  private static void enterRuntime(int due) {
+    look.accept(due);
   }
 
   /** Replaces {@code Blocker.begin}. */

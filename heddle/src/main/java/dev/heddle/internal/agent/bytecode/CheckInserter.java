@@ -1,6 +1,5 @@
 package dev.heddle.internal.agent.bytecode;
 
-import dev.heddle.internal.jdk.Bridge;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -11,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * slow: Spring Boot started 900 ms later with the JDK's ClassFile API, and 560 ms later with ASM.
  */
 public final class CheckInserter {
-  /** Room for the six constants that name the bridge's method. */
-  private static final int POOL_GROWTH = 64;
+  /** Room for the constants that name the bridge's two methods. */
+  private static final int POOL_GROWTH = 128;
 
   private CheckInserter() {}
 
@@ -28,10 +27,12 @@ public final class CheckInserter {
       growth += changes.get(index).count() * MethodChecks.MOST_GROWTH;
     }
     var splice = new Splice(file, growth);
-    int callee = extendPool(file, splice);
+    int firstConstant = splice.extendPool(2);
+    splice.putHook(firstConstant, 0, "check", "(I)I");
+    splice.putHook(firstConstant, 1, "look", "(I)V");
     String className = file.name();
     for (int index = 0; index < changes.size(); index++) {
-      changes.get(index).write(splice, className, callee);
+      changes.get(index).write(splice, className, firstConstant);
     }
     return splice.finish();
   }
@@ -56,33 +57,5 @@ public final class CheckInserter {
       }
     }
     return changes;
-  }
-
-  /** Copies the constants and adds a reference to the bridge's method. Returns its index. */
-  private static int extendPool(ClassBytes file, Splice splice) {
-    splice.copyUpTo(ClassBytes.POOL);
-    int first = splice.take16();
-    splice.put16(first + 6);
-    splice.copyUpTo(file.poolEnd);
-    putText(splice, Bridge.INTERNAL_NAME);
-    putText(splice, "check");
-    putText(splice, "(II)V");
-    splice.put8(ClassBytes.CLASS);
-    splice.put16(first);
-    splice.put8(ClassBytes.NAME_AND_TYPE);
-    splice.put16(first + 1);
-    splice.put16(first + 2);
-    splice.put8(ClassBytes.METHOD);
-    splice.put16(first + 3);
-    splice.put16(first + 4);
-    return first + 5;
-  }
-
-  private static void putText(Splice splice, String ascii) {
-    splice.put8(ClassBytes.TEXT);
-    splice.put16(ascii.length());
-    for (int index = 0; index < ascii.length(); index++) {
-      splice.put8(ascii.charAt(index));
-    }
   }
 }

@@ -85,13 +85,4 @@ final class Code {
     return offset
         + (jumpsShort(offset) ? (short) file.unsigned16(position) : file.signed32(position));
   }
-
-  /** The local variable of a load, a store or an increment that is not wide. */
-  int slot(int offset) {
-    int opcode = opcode(offset);
-    if (Opcode.length(opcode) > 1) {
-      return file.unsigned8(start + offset + 1);
-    }
-    return (opcode - (opcode < Opcode.ISTORE ? Opcode.ILOAD_0 : Opcode.ISTORE_0)) % 4;
-  }
 }

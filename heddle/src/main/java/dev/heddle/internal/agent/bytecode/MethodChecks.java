@@ -3,12 +3,15 @@ package dev.heddle.internal.agent.bytecode;
 import java.util.Arrays;
 
 /**
- * The checks of one method. A check pushes its loop's counter or zero, pushes its site, and calls
- * the bridge. A jump to a back edge lands on that edge's check.
+ * The checks of one method. A check asks the bridge whether a look is due at its site, and then has
+ * it take one. A jump to a back edge lands on that edge's check.
+ *
+ * <p>Before a {@code goto} the check itself jumps back unless a look is due. The JIT compiler then
+ * sees an inner loop that calls nothing, which it can unroll and in which it keeps a safepoint poll.
  */
 final class MethodChecks {
-  /** What a check can add to the class: twelve bytes, and two to the next stack map frame. */
-  static final int MOST_GROWTH = 14;
+  /** What a check can add to the class: sixteen bytes, and two to the next stack map frame. */
+  static final int MOST_GROWTH = 18;
 
   /** HotSpot does not compile a longer method. */
   private static final int LONGEST_COMPILED = 8_000;
@@ -32,19 +35,10 @@ final class MethodChecks {
     for (int index = 0, edge = -1; index < edges.length; index++) {
       edge = loops.backEdges.nextSetBit(edge + 1);
       edges[index] = edge;
-      int width = 6 + (loops.counted.get(edge) ? loadBytes(edge) + (isLong(edge) ? 1 : 0) : 1);
+      int width = code.opcode(edge) == Opcode.GOTO ? 13 : 9;
       // Padding keeps the tables of switches aligned.
       growth[index + 1] = growth[index] + (loops.hasSwitch ? (width + 3) & ~3 : width);
     }
-  }
-
-  /** The length of the instruction with which a counted loop begins. */
-  private int loadBytes(int edge) {
-    return Opcode.length(code.opcode(code.target(edge, 0)));
-  }
-
-  private boolean isLong(int edge) {
-    return Opcode.plain(code.opcode(code.target(edge, 0))) == Opcode.LLOAD;
   }
 
   int count() {
@@ -63,12 +57,12 @@ final class MethodChecks {
     return offset + growth[found < 0 ? -found - 1 : found];
   }
 
-  /** Copies on to the end of this method's code, with calls of the constant {@code callee}. */
-  void write(Splice splice, String className, int callee) {
+  /** Copies on to the end of this method's code, given the first of the new constants. */
+  void write(Splice splice, String className, int constants) {
     splice.copyUpTo(code.attribute);
     int attribute = splice.written;
     splice.copy(ClassBytes.ATTRIBUTE_HEADER);
-    splice.put16(splice.take16() + 2); // The check's arguments go on the stack.
+    splice.put16(splice.take16() + 1); // The check's argument goes on the stack.
     splice.copyUpTo(code.start);
     int start = splice.written;
     splice.set(start - 4, 4, moved(code.length));
@@ -76,7 +70,7 @@ final class MethodChecks {
       if (code.jumps(offset) > 0) {
         splice.copyUpTo(code.start + offset);
         if (loops.backEdges.get(offset)) {
-          writeCheck(splice, className, offset, callee);
+          writeCheck(splice, className, offset, constants, start);
           while (splice.written - start < moved(offset + 1) - 1) {
             splice.put8(Opcode.NOP);
           }
@@ -89,20 +83,22 @@ final class MethodChecks {
     splice.endAttribute(attribute);
   }
 
-  private void writeCheck(Splice splice, String className, int edge, int callee) {
+  private void writeCheck(Splice splice, String className, int edge, int constants, int start) {
     boolean counted = loops.counted.get(edge);
-    for (int index = 0; counted && index < loadBytes(edge); index++) {
-      splice.put8(code.file.unsigned8(code.start + code.target(edge, 0) + index));
-    }
-    if (!counted || isLong(edge)) {
-      splice.put8(counted ? Opcode.L2I : Opcode.ICONST_0);
-    }
     int site = Sites.of(className, method, counted ? Sites.Kind.COUNTED_LOOP : Sites.Kind.LOOP);
     Sites.add(site);
     splice.put8(Opcode.SIPUSH);
     splice.put16(loops.spinning.get(edge) ? site | 1 << 15 : site);
     splice.put8(Opcode.INVOKESTATIC);
-    splice.put16(callee);
+    splice.put16(Splice.hook(constants, 0));
+    if (code.opcode(edge) == Opcode.GOTO) {
+      int distance = moved(code.target(edge, 0)) - (splice.written - start);
+      splice.put8(Opcode.IFEQ);
+      splice.put16(distance & 0xffff);
+      splice.put8(Opcode.ICONST_0 + (loops.spinning.get(edge) ? -1 : 1));
+    }
+    splice.put8(Opcode.INVOKESTATIC);
+    splice.put16(Splice.hook(constants, 1));
   }
 
   private void copyJump(Splice splice, int offset, int newOffset) {

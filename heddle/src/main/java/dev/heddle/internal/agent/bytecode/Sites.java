@@ -25,7 +25,7 @@ public final class Sites {
     /** At the end of each turn of a loop, other than the next kind. */
     LOOP,
     /**
-     * The same in an innermost loop that counts by one and calls nothing, where a check costs the
+     * The same in an innermost loop that steps a counter and calls nothing, where a check costs the
      * most.
      */
     COUNTED_LOOP
