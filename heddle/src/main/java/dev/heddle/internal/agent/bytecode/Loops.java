@@ -1,6 +1,5 @@
 package dev.heddle.internal.agent.bytecode;
 
-import java.lang.classfile.Opcode;
 import java.util.BitSet;
 
 /** The loops of one method, as the offsets of the instructions that jump backward. */
@@ -8,7 +7,7 @@ final class Loops {
   /** Every backward jump. */
   final BitSet backEdges = new BitSet(0);
 
-  /** Those that close an innermost loop which calls nothing, and counts a variable by one. */
+  /** Those that close an innermost loop which calls nothing, and ends by stepping a variable. */
   final BitSet counted = new BitSet(0);
 
   /** Those that close an innermost loop which calls {@link Thread#onSpinWait}. */
@@ -23,7 +22,7 @@ final class Loops {
       if (jumps == 0 || Code.isSubroutineCall(code.opcode(offset))) {
         continue;
       }
-      hasSwitch |= code.opcode(offset).kind() != Opcode.Kind.BRANCH;
+      hasSwitch |= Opcode.isSwitch(code.opcode(offset));
       int top = Integer.MAX_VALUE;
       for (int index = 0; index < jumps; index++) {
         top = Math.min(top, code.target(offset, index));
@@ -37,46 +36,17 @@ final class Loops {
     }
   }
 
-  /**
-   * A counted loop begins by loading its variable, and ends by stepping it and jumping back. That
-   * load also proves to the verifier that the variable can be loaded just before the jump.
-   */
   private void classify(Code code, int top, int end) {
     boolean calls = false;
-    int last = top;
-    int secondLast = top;
-    int thirdLast = top;
-    int fourthLast = top;
+    int last = Opcode.NOP;
     for (int offset = top; offset < end; offset = code.next(offset)) {
-      Opcode opcode = code.opcode(offset);
-      calls |= opcode.kind() == Opcode.Kind.INVOKE || opcode == Opcode.INVOKEDYNAMIC;
-      if (opcode == Opcode.INVOKESTATIC
+      last = code.opcode(offset);
+      calls |= Opcode.isCall(last);
+      if (last == Opcode.INVOKESTATIC
           && code.file.namesMethod(code.start + offset + 1, "onSpinWait")) {
         spinning.set(end);
       }
-      fourthLast = thirdLast;
-      thirdLast = secondLast;
-      secondLast = last;
-      last = offset;
     }
-    Opcode first = code.opcode(top);
-    if (calls
-        || code.opcode(end) != Opcode.GOTO
-        || first.kind() != Opcode.Kind.LOAD
-        || first.isWide()) {
-      return;
-    }
-    boolean steps =
-        code.opcode(last) == Opcode.IINC
-            ? first.name().startsWith("ILOAD")
-                && Math.abs(code.file.bytes[code.start + last + 2]) == 1
-            : first.name().startsWith("LLOAD")
-                && code.opcode(last).kind() == Opcode.Kind.STORE
-                && (code.opcode(secondLast) == Opcode.LADD
-                    || code.opcode(secondLast) == Opcode.LSUB)
-                && code.opcode(fourthLast) == first
-                && code.slot(fourthLast) == code.slot(top)
-                && code.opcode(thirdLast) == Opcode.LCONST_1;
-    counted.set(end, steps && code.slot(last) == code.slot(top));
+    counted.set(end, !calls && last == Opcode.IINC);
   }
 }
