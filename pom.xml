@@ -30,6 +30,7 @@
     <library.flags>--add-opens java.base/java.lang=ALL-UNNAMED --enable-native-access=ALL-UNNAMED</library.flags>
     <!-- Heddle compares threads, tasks and queue nodes by identity throughout. -->
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/generated-sources/.* -Xep:ReferenceEquality:OFF -Xep:ThreadPriorityCheck:OFF -XepOpt:NullAway:OnlyNullMarked=true</errorprone>
+    <netty.version>4.2.21.Final</netty.version>
     <helidon.version>4.5.0</helidon.version>
   </properties>
 
@@ -51,6 +52,11 @@
         <groupId>com.fasterxml.jackson.core</groupId>
         <artifactId>jackson-databind</artifactId>
         <version>2.23.0</version>
+      </dependency>
+      <dependency>
+        <groupId>org.conscrypt</groupId>
+        <artifactId>conscrypt-openjdk-uber</artifactId>
+        <version>2.9.0</version>
       </dependency>
       <dependency>
         <groupId>io.helidon.webserver</groupId>

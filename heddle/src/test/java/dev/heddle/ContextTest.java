@@ -1,5 +1,7 @@
 package dev.heddle;
 
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.CountDownLatch;
 import static java.time.Duration.ZERO;
 import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
@@ -25,6 +27,21 @@ import org.junit.jupiter.api.Test;
 
 class ContextTest {
   private final Context root = Context.background().child();
+
+  @Test
+  void cancelAndWaitWaitsForTheActionsOfDescendantsUntilItsTimeout() throws Exception {
+    var finished = new CountDownLatch(1);
+    Context patient = Context.background().child();
+    patient.child().onCancel(finished::countDown);
+    assertThat(patient.cancelAndWait(Duration.ofDays(1))).isTrue();
+    assertThat(finished.getCount()).isZero();
+    var release = new Semaphore(0);
+    Context hasty = Context.background().child();
+    hasty.onCancel(release::acquireUninterruptibly);
+    assertThat(hasty.cancelAndWait(Duration.ofMillis(1))).isFalse();
+    assertThat(hasty.isCancelled()).isTrue();
+    release.release();
+  }
 
   @Test
   void theBackgroundIsNeverCancelled() {

@@ -1,5 +1,6 @@
 package dev.heddle.net;
 
+import javax.net.ssl.X509ExtendedTrustManager;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Path;
@@ -93,7 +94,7 @@ public final class TlsContexts {
       SSLContext context =
           provider == null ? SSLContext.getInstance("TLS") : SSLContext.getInstance("TLS", provider);
       KeyManager[] keys = chain == null || key == null ? new KeyManager[0] : new KeyManager[] {load(chain, key)};
-      context.init(keys, authorities == null ? null : trustIn(authorities), null);
+      context.init(keys, trustManagers(), null);
       return context;
     }
 
@@ -134,15 +135,23 @@ public final class TlsContexts {
       }
     }
 
-    private static TrustManager[] trustIn(Path file) throws IOException, GeneralSecurityException {
+    private TrustManager[] trustManagers() throws IOException, GeneralSecurityException {
+      TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
+      factory.init(authorities == null ? null : storeOf(authorities));
+      TrustManager[] managers = factory.getTrustManagers();
+      if (provider != null && managers[0] instanceof X509ExtendedTrustManager checks) {
+        managers[0] = new PortableTrust(checks);
+      }
+      return managers;
+    }
+
+    private static KeyStore storeOf(Path file) throws IOException, GeneralSecurityException {
       KeyStore store = KeyStore.getInstance(KeyStore.getDefaultType());
       store.load(null, null);
       for (X509Certificate certificate : Pem.certificates(file)) {
         store.setCertificateEntry(Integer.toString(store.size()), certificate);
       }
-      TrustManagerFactory factory = TrustManagerFactory.getInstance("PKIX");
-      factory.init(store);
-      return factory.getTrustManagers();
+      return store;
     }
   }
 

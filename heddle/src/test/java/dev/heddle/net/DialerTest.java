@@ -135,9 +135,8 @@ final class DialerTest extends NetFixture {
     Await.until("only the listener is left", () -> descriptors() == 1);
   }
 
-  @Test
+  /** It takes two seconds, so {@link LongWaitTest} runs it. */
   void aHangingAddressUsesOnlyItsShareOfTheTime() throws Exception {
-    assumeTrue(setup.procs() == 1, "it takes two seconds");
     var stuck = InetAddress.ofLiteral("127.0.0.2");
     int port = hanging(stuck, greeter("127.0.0.1:0"));
     var hosts = new InetAddress[30];

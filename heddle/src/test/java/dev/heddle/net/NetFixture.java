@@ -1,5 +1,8 @@
 package dev.heddle.net;
 
+import java.security.Provider;
+import javax.net.ssl.SSLContext;
+import org.conscrypt.Conscrypt;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -44,10 +47,20 @@ abstract class NetFixture {
   enum Transport {
     TCP,
     TLS,
+    CONSCRYPT,
     UNIX
   }
 
   record Setup(PollerKind poller, int procs, Transport transport) {}
+
+  /** Loads Conscrypt on first use. */
+  static final class Conscrypted {
+    static final Provider PROVIDER = Conscrypt.newProvider();
+    static final SSLContext KEYED = Certificates.context(true, PROVIDER);
+    static final SSLContext TRUSTING = Certificates.context(false, PROVIDER);
+
+    private Conscrypted() {}
+  }
 
   /** The two ends of one connection. */
   record Pair(Conn near, Conn far) {}
@@ -82,7 +95,14 @@ abstract class NetFixture {
 
   static List<Setup> withAndWithoutTls() {
     List<Setup> all = everyProcessorCount();
-    all.addAll(setups(Transport.TLS, 2));
+    all.addAll(secure());
+    return all;
+  }
+
+  /** The JDK's TLS on both back ends, and Conscrypt's on one. */
+  static List<Setup> secure() {
+    List<Setup> all = setups(Transport.TLS, 2);
+    all.add(new Setup(PollerKind.EPOLL, 2, Transport.CONSCRYPT));
     return all;
   }
 
@@ -93,7 +113,19 @@ abstract class NetFixture {
   }
 
   boolean isTls() {
-    return setup.transport() == Transport.TLS;
+    return setup.transport() == Transport.TLS || isConscrypt();
+  }
+
+  boolean isConscrypt() {
+    return setup.transport() == Transport.CONSCRYPT;
+  }
+
+  SSLContext keyed() {
+    return isConscrypt() ? Conscrypted.KEYED : Certificates.KEYED;
+  }
+
+  SSLContext trusting() {
+    return isConscrypt() ? Conscrypted.TRUSTING : Certificates.TRUSTING;
   }
 
   <T extends AutoCloseable> T own(T resource) {
@@ -150,7 +182,7 @@ abstract class NetFixture {
   }
 
   Dialer.Builder dialer() {
-    return isTls() ? Dialer.builder().tls(Certificates.TRUSTING) : Dialer.builder();
+    return isTls() ? Dialer.builder().tls(trusting()) : Dialer.builder();
   }
 
   Conn dial(Listener listener) throws IOException {
@@ -158,11 +190,11 @@ abstract class NetFixture {
   }
 
   Server start(Server.Builder builder, Listener listener) {
-    return own((isTls() ? builder.tls(Certificates.KEYED) : builder).start(listener));
+    return own((isTls() ? builder.tls(keyed()) : builder).start(listener));
   }
 
   Conn accept(Listener listener) throws IOException {
-    var engine = isTls() ? new TlsSettings(Certificates.KEYED, unused -> {}).serverEngine() : null;
+    var engine = isTls() ? new TlsSettings(keyed(), unused -> {}).serverEngine() : null;
     SocketConn conn = own(new SocketConn(listener.acceptSocket(), engine, null));
     conn.handshake(Duration.ofSeconds(40));
     return conn;
@@ -223,7 +255,7 @@ abstract class NetFixture {
     return core.snapshot().descriptors();
   }
 
-  private void run(ThrowingCallable test) throws Throwable {
+  void run(ThrowingCallable test) throws Throwable {
     core =
         new SchedulerCore(
             SchedulerCore.defaultSettings().withProcs(setup.procs()).withPoller(setup.poller()));

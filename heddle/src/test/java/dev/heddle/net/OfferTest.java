@@ -24,7 +24,7 @@ final class OfferTest extends NetFixture {
   private static final int FRAME = 1000;
 
   /** Offers numbered frames from one reused array until the queue is full, and counts them. */
-  private static int fill(Conn conn, int limit) throws Exception {
+  static int fill(Conn conn, int limit) throws Exception {
     var frame = new byte[FRAME];
     int accepted = 0;
     for (int refusals = 0; refusals < 3; ) {
@@ -52,9 +52,11 @@ final class OfferTest extends NetFixture {
     assertThat(pair.near().offer(new byte[11], 10)).isFalse();
     int count = fill(pair.near(), 100_000);
     assertThat(count * FRAME).isBetween(100_000, MEGABYTE);
+    assertThat(pair.near().queuedBytes()).isBetween(0, 100_000);
     go(() -> pair.near().write(bytes("after\n")));
     assertFrames(pair.far(), count);
     assertThat(readLine(pair.far())).isEqualTo("after");
+    assertThat(pair.near().queuedBytes()).isZero();
     assertFrames(pair.far(), fill(pair.near(), FRAME));
   }
 
@@ -99,18 +101,4 @@ final class OfferTest extends NetFixture {
     assertThat(((SocketConn) pair.near()).closeCause()).isInstanceOf(SocketException.class);
   }
 
-  @Test
-  void closingOnPeersThatNeverReadDelaysNobodyAndEndsByItself() throws Exception {
-    assumeTrue(setup.procs() == 2 && isTls() == (setup.poller() == PollerKind.NIO), "it takes 5 s");
-    Pair stuck = pair();
-    fill(stuck.near(), MEGABYTE);
-    // The kernel's buffer must have no room left, which would count as progress.
-    stuck.near().setOption(StandardSocketOptions.SO_SNDBUF, 1);
-    stuck.near().close();
-    Pair healthy = pair();
-    assertWorks(healthy.near(), healthy.far());
-    assertThat(descriptors()).isEqualTo(4);
-    Await.until("the descriptor is closed", () -> descriptors() == 3);
-    assertThatThrownBy(() -> readAll(stuck.far())).isInstanceOf(IOException.class);
-  }
 }

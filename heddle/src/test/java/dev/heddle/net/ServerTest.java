@@ -1,5 +1,8 @@
 package dev.heddle.net;
 
+import dev.heddle.Context;
+import java.nio.channels.ClosedChannelException;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -336,6 +339,89 @@ final class ServerTest extends NetFixture {
           .isInstanceOf(SocketTimeoutException.class)
           .hasMessageContaining("idle");
     }
+  }
+
+  @Test
+  void whatTheDrainingActionsOfferIsSentBeforeIdleConnectionsClose() throws Exception {
+    Duration grace = Duration.ofDays(1);
+      serve(Server.builder().onRequest(ECHO_LINE));
+      List<Conn> clients = List.of(served(), served(), served());
+      var begun = new Semaphore(0);
+      var proceed = new Semaphore(0);
+      server
+          .draining()
+          .child()
+          .onCancel(
+              () -> {
+                begun.release();
+                proceed.acquireUninterruptibly();
+                for (Conn conn : server.openConnections()) {
+                  offerQuietly(conn, "bye");
+                }
+              });
+      go(() -> assertThat(server.shutdown(grace)).isTrue());
+      begun.acquire();
+      Thread second = go(() -> assertThat(server.shutdown(grace)).isTrue());
+      assertThat(second.join(Duration.ofMillis(10))).isFalse();
+      proceed.release();
+      for (Conn client : clients) {
+        assertThat(readAll(client)).isEqualTo(bytes("bye"));
+      }
+  }
+
+  private static void offerQuietly(Conn conn, String text) {
+    assertThat(catchThrowable(() -> conn.offer(bytes(text), 100))).isNull();
+  }
+
+  @Test
+  void aHandlerSeesItsServerDrainAndAnAbortGivesItsCause() throws Exception {
+    serve(Server.builder().onRequest(ECHO_LINE));
+    Conn client = served();
+    assertThat(client.draining()).isSameAs(Context.background());
+    Conn accepted = server.openConnections().getFirst();
+    assertThat(accepted.draining()).isSameAs(server.draining());
+    var cause = new IllegalStateException("banned");
+    accepted.abort(cause);
+    accepted.abort(new IllegalStateException("too late"));
+    assertThat(server.openConnections()).isEmpty();
+    assertThat(closes.take()).containsSame(cause);
+    assertThatThrownBy(() -> accepted.write(new byte[1]))
+        .isInstanceOf(ClosedChannelException.class)
+        .hasCause(cause);
+    assertThatThrownBy(() -> readAll(client)).isInstanceOf(IOException.class);
+  }
+
+  @Test
+  void aConnectionsOwnIdleTimeoutTakesThePlaceOfTheServers() throws Exception {
+    Duration brief = Duration.ofMillis(8);
+    serve(Server.builder().onRequest(ECHO_LINE));
+    Conn kept = served();
+    Conn reprieved = server.openConnections().getFirst();
+    reprieved.setIdleTimeout(Duration.ofDays(1));
+    reprieved.setIdleTimeout(null);
+    Conn dropped = served();
+    server.openConnections().getFirst().setIdleTimeout(brief);
+    assertThat(readAll(dropped)).isEmpty();
+    assertThat(closes.take().orElseThrow()).hasMessageEndingWith("was idle for " + brief);
+    assertWorks(kept, kept);
+    kept.setIdleTimeout(brief);
+    assertThatThrownBy(() -> kept.peek(1))
+        .isInstanceOf(ClosedChannelException.class)
+        .hasCauseInstanceOf(SocketTimeoutException.class);
+  }
+
+  @Test
+  void aConnectionsOwnIdleTimeoutMayBeLongerThanTheServers() throws Exception {
+    assumeFalse(isTls(), "so brief a timeout may end a handshake");
+    serve(
+        Server.builder()
+            .idleTimeout(Duration.ofMillis(8))
+            .onOpen(conn -> conn.setIdleTimeout(Duration.ofDays(1)))
+            .onRequest(ECHO_LINE));
+    Conn client = served();
+    assertThat(closes.poll(40, TimeUnit.MILLISECONDS)).isNull();
+    server.openConnections().getFirst().setIdleTimeout(null);
+    assertThat(readAll(client)).isEmpty();
   }
 
   @Test

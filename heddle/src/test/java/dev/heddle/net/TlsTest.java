@@ -1,5 +1,13 @@
 package dev.heddle.net;
 
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.CompletableFuture;
+import javax.net.ssl.SNIMatcher;
+import javax.net.ssl.SNIServerName;
+import javax.net.ssl.StandardConstants;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -39,14 +47,14 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** What is particular to TLS, and other implementations as peers. */
 @ParameterizedClass(name = "{0}")
-@MethodSource("backEnds")
+@MethodSource("secure")
 final class TlsTest extends NetFixture {
   private final BlockingQueue<Optional<Throwable>> closes = new LinkedBlockingQueue<>();
 
   private int serve(Consumer<SSLParameters> customizer, Server.Builder builder) throws IOException {
-    builder.tls(Certificates.KEYED, customizer);
+    builder.tls(keyed(), customizer);
     builder.onClose((conn, cause) -> closes.add(Optional.ofNullable(cause)));
-    return start(builder, listen()).port();
+    return own(builder.start(listen())).port();
   }
 
   private int echo(Consumer<SSLParameters> customizer) throws IOException {
@@ -55,23 +63,19 @@ final class TlsTest extends NetFixture {
         Server.builder().onRequest(conn -> conn.write(conn.readExactly(conn.buffered()))));
   }
 
-  private static Dialer.Builder trusting() {
-    return Dialer.builder().tls(Certificates.TRUSTING);
-  }
-
   @Test
   void anUntrustedCertificateOrAnotherHostsIsRefused() throws Exception {
     String address = "127.0.0.1:" + echo(unused -> {});
     for (Dialer.Builder dialer :
         List.of(
             Dialer.builder().tls(SSLContext.getDefault()),
-            trusting().serverName("other.invalid"),
-            trusting().serverName("127.0.0.2"))) {
+            dialer().serverName("other.invalid"),
+            dialer().serverName("127.0.0.2"))) {
       assertThatThrownBy(() -> dialer.build().dial(address))
           .isInstanceOf(SSLHandshakeException.class);
       assertThat(closes.take()).isPresent();
     }
-    Conn conn = own(trusting().serverName("localhost.").build().dial(address));
+    Conn conn = own(dialer().serverName("localhost.").build().dial(address));
     assertWorks(conn, conn);
   }
 
@@ -93,13 +97,13 @@ final class TlsTest extends NetFixture {
             Server.builder().onConnection(describe));
     Dialer keyed =
         Dialer.builder()
-            .tls(Certificates.KEYED, offer -> offer.setApplicationProtocols(new String[] {"one"}))
+            .tls(keyed(), offer -> offer.setApplicationProtocols(new String[] {"one"}))
             .build();
     Conn conn = own(keyed.dial("localhost:" + port));
     assertThat(conn.applicationProtocol()).isEqualTo("one");
     assertThat(readLine(conn)).isEqualTo("localhost one CN=localhost");
     assertThat(closes.take()).isEmpty();
-    assertThatThrownBy(() -> readAll(own(trusting().build().dial("127.0.0.1:" + port))))
+    assertThatThrownBy(() -> readAll(own(dialer().build().dial("127.0.0.1:" + port))))
         .isInstanceOf(IOException.class);
     assertThat(closes.take().orElseThrow()).isInstanceOf(SSLHandshakeException.class);
   }
@@ -115,7 +119,7 @@ final class TlsTest extends NetFixture {
                     Server.builder().handshakeTimeout(brief).onRequest(unused -> {}))));
     assertThat(closes.take().orElseThrow()).isInstanceOf(SocketTimeoutException.class);
     String silent = listen().toString();
-    assertThatThrownBy(() -> trusting().handshakeTimeout(brief).build().dial(silent))
+    assertThatThrownBy(() -> dialer().handshakeTimeout(brief).build().dial(silent))
         .isInstanceOf(SocketTimeoutException.class)
         .hasMessageStartingWith("TLS handshake 127.0.0.1:");
     own(Conn.dial(":" + echo(unused -> {}))).write(bytes("GET / HTTP/1.1\r\n\r\n"));
@@ -130,7 +134,7 @@ final class TlsTest extends NetFixture {
           ((SocketConn) conn).socket.close();
         };
     int port = serve(unused -> {}, Server.builder().onConnection(truncate));
-    Conn conn = own(trusting().build().dial("127.0.0.1:" + port));
+    Conn conn = own(dialer().build().dial("127.0.0.1:" + port));
     assertThat(readLine(conn)).isEqualTo("partial");
     for (int attempt = 0; attempt < 2; attempt++) {
       assertThatThrownBy(() -> conn.read(new byte[1]))
@@ -148,7 +152,7 @@ final class TlsTest extends NetFixture {
           assertSame(readAll(conn), sent);
         };
     int port = serve(unused -> {}, Server.builder().onConnection(slowReader));
-    try (Conn conn = trusting().build().dial("127.0.0.1:" + port)) {
+    try (Conn conn = dialer().build().dial("127.0.0.1:" + port)) {
       conn.write(sent);
     }
     assertThat(closes.take()).isEmpty();
@@ -218,7 +222,7 @@ final class TlsTest extends NetFixture {
     Server server =
         start(
             Server.builder()
-                .tls(Certificates.KEYED)
+                .tls(keyed())
                 .onRequest(conn -> conn.write(conn.readExactly(1))),
             listen());
     var holdBack = new AtomicBoolean();
@@ -253,6 +257,42 @@ final class TlsTest extends NetFixture {
   }
 
   @Test
+  void aRequestOvertakesACrowdOfHandshakes() throws Exception {
+    int crowd = 120;
+    var begun = new AtomicInteger();
+    var established = new CompletableFuture<Conn>();
+    var counter =
+        new SNIMatcher(StandardConstants.SNI_HOST_NAME) {
+          @Override
+          public boolean matches(SNIServerName name) {
+            if (begun.incrementAndGet() == 5) {
+              assertThat(catchThrowable(() -> established.join().offer(new byte[1], 1))).isNull();
+            }
+            return true;
+          }
+        };
+    Handler tell = conn -> conn.write(new byte[] {(byte) (conn.readExactly(1)[0] + begun.get())});
+    Server.Builder builder = Server.builder().onRequest(tell);
+    int port = serve(parameters -> parameters.setSNIMatchers(List.of(counter)), builder);
+    established.complete(own(dialer().build().dial("127.0.0.1:" + port)));
+    var hello = ByteBuffer.allocate(MEGABYTE);
+    new TlsSettings(Certificates.TRUSTING, unused -> {})
+        .clientEngine(Address.parse("localhost:1"))
+        .wrap(ByteBuffer.allocate(0), hello);
+    var peers = new ArrayList<Conn>();
+    while (peers.size() < crowd) {
+      peers.add(own(Conn.dial("127.0.0.1:" + port)));
+    }
+    for (Conn peer : peers) {
+      peer.write(hello.array(), 0, hello.position());
+    }
+    assertThat(established.join().readExactly(1)[0]).isBetween((byte) 5, (byte) (crowd - 10));
+    for (Conn peer : peers) {
+      assertThat(peer.readExactly(1)).as("the type of a handshake record").containsExactly(22);
+    }
+  }
+
+  @Test
   void theJdksServerWorks() throws Exception {
     ServerSocket listener =
         own(
@@ -265,7 +305,7 @@ final class TlsTest extends NetFixture {
             accepted.getOutputStream().write(accepted.getInputStream().readNBytes(6));
           }
         });
-    Conn conn = own(trusting().build().dial("127.0.0.1:" + listener.getLocalPort()));
+    Conn conn = own(dialer().build().dial("127.0.0.1:" + listener.getLocalPort()));
     assertWorks(conn, conn);
     assertThat(conn.read(new byte[1])).isEqualTo(-1);
     conn.close();

@@ -1,5 +1,6 @@
 package dev.heddle.testing;
 
+import java.security.Provider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,10 +19,10 @@ public final class Certificates {
   private static final KeyStore STORE = generate();
 
   /** Has the key and trusts the certificate. */
-  public static final SSLContext KEYED = context(true);
+  public static final SSLContext KEYED = context(true, null);
 
   /** Trusts the certificate and has no key. */
-  public static final SSLContext TRUSTING = context(false);
+  public static final SSLContext TRUSTING = context(false, null);
 
   private Certificates() {}
 
@@ -50,13 +51,14 @@ public final class Certificates {
     }
   }
 
-  private static SSLContext context(boolean keyed) {
+  /** A context of {@code provider}, or with null, of the JDK's. */
+  public static SSLContext context(boolean keyed, Provider provider) {
     try {
       var keys = KeyManagerFactory.getInstance("SunX509");
       keys.init(STORE, PASSWORD.toCharArray());
       var trust = TrustManagerFactory.getInstance("PKIX");
       trust.init(STORE);
-      SSLContext context = SSLContext.getInstance("TLS");
+      SSLContext context = provider == null ? SSLContext.getInstance("TLS") : SSLContext.getInstance("TLS", provider);
       context.init(
           keyed ? keys.getKeyManagers() : new KeyManager[0], trust.getTrustManagers(), null);
       // The JDK's 20,480 sessions would look like a leak to a test that watches the heap.
