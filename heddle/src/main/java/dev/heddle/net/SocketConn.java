@@ -360,7 +360,7 @@ final class SocketConn extends ConnReader {
 
   @Override
   public @Nullable String applicationProtocol() {
-    String protocol = tls == null ? null : tls.engine.getApplicationProtocol();
+    String protocol = tls == null ? null : tls.protocol;
     return protocol == null || protocol.isEmpty() ? null : protocol;
   }
 

@@ -21,6 +21,7 @@ final class Tls {
 
   final SSLEngine engine;
   private final Socket socket;
+  private final boolean staged;
 
   // Guarded by the reading lane.
   private final ByteQueue received = new ByteQueue();
@@ -36,6 +37,9 @@ final class Tls {
   /** Whether the peer has sent data or its end. Written by the reading lane's holder. */
   private volatile boolean heardFromPeer;
 
+  /** What ALPN chose, which a released engine no longer knows. Set by the handshake. */
+  volatile @Nullable String protocol;
+
   // Guarded by the writing lane.
   private final ByteQueue unsent = new ByteQueue();
   private int recordSize;
@@ -44,6 +48,7 @@ final class Tls {
   Tls(Socket socket, SSLEngine engine) {
     this.socket = socket;
     this.engine = engine;
+    staged = Staging.isNeededBy(engine);
   }
 
   /**
@@ -79,6 +84,7 @@ final class Tls {
       throw failure;
     }
     awaitFlush();
+    protocol = engine.getApplicationProtocol();
     established = true;
   }
 
@@ -161,6 +167,10 @@ final class Tls {
 
   /** Decrypts a record, or if {@code empty}, fetches more of one. Returns whether it got on. */
   private boolean advance(ByteBuffer target, boolean empty) throws IOException {
+    if (staged && !empty && Staging.mayBeAlert(received.contents())) {
+      // Conscrypt ends its output on reading the peer's end, so the caller gets to reply first.
+      return false;
+    }
     SSLEngineResult result = received.size() == 0 ? null : decrypt(target);
     if (result != null && result.getStatus() == Status.BUFFER_OVERFLOW) {
       if (!empty) {
@@ -219,15 +229,20 @@ final class Tls {
     }
   }
 
-  private SSLEngineResult decrypt(ByteBuffer target) throws SSLException {
-    SSLEngineResult result = engine.unwrap(received.contents(), target);
+  private SSLEngineResult decrypt(ByteBuffer target) throws IOException {
+    ByteBuffer records = received.contents();
+    SSLEngineResult result =
+        staged ? Staging.unwrap(engine, records, target) : engine.unwrap(records, target);
     received.discard(result.bytesConsumed());
-    endedCleanly = result.getStatus() == Status.CLOSED;
+    if (result.getStatus() == Status.CLOSED && engine.isInboundDone()) {
+      socket.checkOpen(); // An engine that this side has released says the same.
+      endedCleanly = true;
+    }
     return result;
   }
 
   /** Decrypts a record for which the caller has no room. */
-  private SSLEngineResult decryptAside() throws SSLException {
+  private SSLEngineResult decryptAside() throws IOException {
     ByteBuffer room = decrypted.room(Buffers.STANDARD - decrypted.size(), 0);
     try {
       return decrypt(room);
@@ -264,17 +279,25 @@ final class Tls {
     return sendControl();
   }
 
-  private boolean sendControl() throws IOException {
-    boolean more = true;
-    while (more && engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP) {
-      more = encrypt(ByteBuffer.allocate(0)).bytesProduced() > 0;
+  /** Frees a native engine's memory, once a closed connection has finished, and not at some collection. */
+  void release() throws SSLException {
+    if (staged) {
+      engine.closeInbound();
     }
+  }
+
+  private boolean sendControl() throws IOException {
+    // Conscrypt has an alert to send without saying so, so the first try does not ask.
+    boolean more;
+    do {
+      more = encrypt(ByteBuffer.allocate(0)).bytesProduced() > 0;
+    } while (more && engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP);
     return flush();
   }
 
   private SSLEngineResult encrypt(ByteBuffer source) throws SSLException {
     ByteBuffer room = unsent.room(recordSize, Buffers.STANDARD - unsent.size());
-    SSLEngineResult result = engine.wrap(source, room);
+    SSLEngineResult result = staged ? Staging.wrap(engine, source, room) : engine.wrap(source, room);
     unsent.added(room);
     if (result.getStatus() == Status.BUFFER_OVERFLOW) {
       // The session has grown its records to suit the peer.

@@ -1,5 +1,6 @@
 package dev.heddle.net;
 
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -104,6 +105,7 @@ final class ConnTest extends NetFixture {
 
   @Test
   void aRequestThatEndsAtOnceIsSeenWholeAndGetsItsLargeReply() throws Exception {
+    assumeFalse(isConscrypt(), "it cannot write once it has read the end");
     byte[] reply = random(2 * MEGABYTE);
     for (int size : new int[] {1, 1, 1, 1, MEGABYTE}) {
       Pair pair = pair();
@@ -136,6 +138,7 @@ final class ConnTest extends NetFixture {
 
   @Test
   void afterCloseWriteWritesFailAndReadsGoOn() throws Exception {
+    assumeFalse(isConscrypt(), "it cannot write once it has read the end");
     Pair pair = pair();
     pair.near().setWriteDeadline(PAST);
     pair.near().closeWrite();

@@ -103,6 +103,9 @@ final class TlsTest extends NetFixture {
     assertThat(conn.applicationProtocol()).isEqualTo("one");
     assertThat(readLine(conn)).isEqualTo("localhost one CN=localhost");
     assertThat(closes.take()).isEmpty();
+    conn.close();
+    assertThat(conn.applicationProtocol()).isEqualTo("one");
+    assertThat(conn.tlsSession().getPeerPrincipal().getName()).isEqualTo("CN=localhost");
     assertThatThrownBy(() -> readAll(own(dialer().build().dial("127.0.0.1:" + port))))
         .isInstanceOf(IOException.class);
     assertThat(closes.take().orElseThrow()).isInstanceOf(SSLHandshakeException.class);
@@ -190,7 +193,7 @@ final class TlsTest extends NetFixture {
     SSLSocket older = jdkClient(port, "TLSv1.2");
     assertEchoes(older);
     older.startHandshake();
-    assertThat(closes.take().orElseThrow()).hasMessageContaining("renegotiate");
+    assertThat(closes.take().orElseThrow()).hasMessageContaining(isConscrypt() ? "NO_RENEGOTIATION" : "renegotiate");
   }
 
   /** A key update is a short read that yields nothing, and the byte arrives as it is handled. */
@@ -254,6 +257,14 @@ final class TlsTest extends NetFixture {
     plain.getOutputStream().write(held.toByteArray());
     assertThat(client.getInputStream().read()).isEqualTo(2);
     client.close();
+  }
+
+  @Test
+  void aDamagedRecordFailsAndNeverLooksLikeAnEnd() throws Exception {
+    Conn conn = own(dialer().build().dial("127.0.0.1:" + echo(unused -> {})));
+    assertWorks(conn, conn);
+    ((SocketConn) conn).socket.write(ByteBuffer.allocate(45).put(new byte[] {23, 3, 3, 0, 40}).clear());
+    assertThat(closes.take().orElseThrow()).isInstanceOf(SSLException.class);
   }
 
   @Test
