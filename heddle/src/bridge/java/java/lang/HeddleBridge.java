@@ -133,21 +133,23 @@ public final class HeddleBridge {
   /** Takes a look if {@link #check} has said that one is {@code due}. */
   @ForceInline
   public static void look(int due) {
-    if (due != 0 && Thread.currentCarrierThread().getClass() == workerType) {
-      // The countdown is set first, in case the look overflows the stack.
-      UNSAFE.putInt(Thread.currentCarrierThread(), countdownOffset, Short.MAX_VALUE);
+    if (due != 0) {
+      enterRuntime(due);
+    }
+  }
+
+  /** It makes an interface call, since linking a method handle would run deep on the stack. */
+  @DontInline
+  private static void enterRuntime(int due) {
+    Thread carrier = Thread.currentCarrierThread();
+    if (carrier.getClass() == workerType) {
+      UNSAFE.putInt(carrier, countdownOffset, Short.MAX_VALUE); // In case the look overflows.
       try {
-        enterRuntime(due);
+        look.accept(due);
       } catch (StackOverflowError atTheVeryEnd) {
         // The program's own loop needs no more stack, and must not fail for the look's sake.
       }
     }
-  }
-
-  /** An interface call, since linking a method handle would run deep on the program's stack. */
-  @DontInline
-  private static void enterRuntime(int due) {
-    look.accept(due);
   }
 
   /** Replaces {@code Blocker.begin}. */

@@ -16,7 +16,7 @@ import java.util.stream.DoubleStream;
 /** A server in a process of its own, with a {@link Mix} that is calibrated against it. */
 final class LoadedServer implements AutoCloseable {
   private static final int CORRECTIONS = 6;
-  private static final long CORRECTION_NANOS = 80_000_000;
+  private static final long CORRECTION_NANOS = 30_000_000;
 
   /** A window is taken again if the host stole more than this many hundredths of a second. */
   private static final int MOST_STEAL = 1;
@@ -36,7 +36,9 @@ final class LoadedServer implements AutoCloseable {
     }
   }
 
-  private final Placement placement;
+  /** It may change between those in which the server is not pinned. */
+  Placement placement;
+
   private final Process process;
   private final int port;
   private final List<String> classes = new ArrayList<>();
@@ -50,6 +52,7 @@ final class LoadedServer implements AutoCloseable {
   /** Finds the sizes of work that take this server as long as the mix says. */
   void calibrate(Mix mix) throws IOException {
     try (var socket = new Socket(InetAddress.getLoopbackAddress(), port)) {
+      classes.clear();
       classes.add(describe(socket, Work.LOOP, Mix.SHORT_MILLIS, 0));
       for (Mix.Share share : mix.longer()) {
         classes.add(describe(socket, mix.work(), share.millis(), share.percent() / 100));

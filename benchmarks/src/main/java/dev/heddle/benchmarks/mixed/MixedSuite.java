@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** The p99 of short requests beside long ones. The rows of rising load also draw the docs' plot. */
 public final class MixedSuite implements Suite {
@@ -20,9 +21,13 @@ public final class MixedSuite implements Suite {
   private static final List<Mix> MIXES =
       List.of(FIVE, Mix.of(8_000, 5, 1), Mix.of(5_000, 0.1, 100));
   private static final List<Integer> RISING_RATES = List.of(1_000, 2_500, 5_000, 7_500, 10_000);
-  private static final int WARM_UP_MILLIS = 3_000;
+  private static final Mix WARM_UP = Mix.of(10_000, 2, 1);
+  private static final int WARM_UP_MILLIS = 15_000;
+  private static final int SETTLING_MILLIS = 2_000;
   private static final int WINDOW_MILLIS = 1_000;
   private static final int WINDOWS = 5;
+
+  private final Map<List<Object>, LoadedServer> servers = new HashMap<>();
 
   @Override
   public void run(Report report) throws Exception {
@@ -30,6 +35,14 @@ public final class MixedSuite implements Suite {
       System.out.println("\nThis suite's load needs Go.");
       return;
     }
+    try {
+      compareAll(report);
+    } finally {
+      servers.values().forEach(LoadedServer::close);
+    }
+  }
+
+  private void compareAll(Report report) throws Exception {
     Contender heddle = Contender.agent("Heddle", MixedServer.class, "virtual");
     Contender serial = heddle.withFlags("-XX:-UseG1GC", "-XX:+UseSerialGC");
     Contender platform = Contender.jdk("platform threads", MixedServer.class, "platform");
@@ -70,29 +83,44 @@ public final class MixedSuite implements Suite {
     }
   }
 
-  /** All the servers stay up, and take turns at the load. */
-  private static List<Figure> compare(
+  /** The servers stay up from row to row, and take turns at the load. */
+  private List<Figure> compare(
       Report report, String group, Placement placement, Mix mix, Contender... contenders)
       throws Exception {
     String title = group + ": " + mix + ", p99 µs";
-    var servers = new HashMap<Contender, LoadedServer>();
-    try {
-      for (Contender contender : contenders) {
-        if (report.wants(title) && !contender.isMissing()) {
-          var server = new LoadedServer(contender, placement);
-          servers.put(contender, server);
-          server.calibrate(mix);
-          server.load(mix.perSecond(), WARM_UP_MILLIS);
+    var loaded = new HashMap<Contender, LoadedServer>();
+    for (Contender contender : contenders) {
+      if (report.wants(title) && !contender.isMissing()) {
+        LoadedServer server = server(contender, placement);
+        server.calibrate(mix);
+        server.load(mix.perSecond(), mix.work() == Work.LOOP ? WINDOW_MILLIS : SETTLING_MILLIS);
+        if (mix.work() != Work.LOOP) {
+          server.calibrate(mix); // The work has been compiled meanwhile, and its checks armed.
         }
+        loaded.put(contender, server);
       }
-      Report.Meter meter =
-          contender -> {
-            LoadedServer server = servers.get(contender);
-            return server == null ? Double.NaN : server.tail(mix.perSecond(), WINDOW_MILLIS);
-          };
-      return report.compare(title, WINDOWS, meter, contenders);
-    } finally {
-      servers.values().forEach(LoadedServer::close);
     }
+    Report.Meter meter =
+        contender -> {
+          LoadedServer server = loaded.get(contender);
+          return server == null ? Double.NaN : server.tail(mix.perSecond(), WINDOW_MILLIS);
+        };
+    return report.compare(title, WINDOWS, meter, contenders);
+  }
+
+  /** On one core a JVM's compiler threads decide the tail for as long as they have work. */
+  private LoadedServer server(Contender contender, Placement placement) throws Exception {
+    List<Object> key = List.of(contender, placement == Placement.PINNED);
+    LoadedServer server = servers.get(key);
+    if (server == null) {
+      server = new LoadedServer(contender, placement);
+      servers.put(key, server);
+      if (contender.command().contains("-cp")) {
+        server.calibrate(WARM_UP);
+        server.load(WARM_UP.perSecond(), WARM_UP_MILLIS);
+      }
+    }
+    server.placement = placement;
+    return server;
   }
 }

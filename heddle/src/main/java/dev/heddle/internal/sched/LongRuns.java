@@ -309,9 +309,9 @@ public final class LongRuns extends SpinLock {
     }
   }
 
-  /** Whether any run is stopped. */
-  public boolean hasStopped() {
-    return stopped > 0;
+  /** Whether a stopped run may be waiting for another long one, and not just for short ones. */
+  public boolean hasQueue() {
+    return stopped > 0 && active > 1;
   }
 
   /** Whether any run is paused, or computes without a processor. */

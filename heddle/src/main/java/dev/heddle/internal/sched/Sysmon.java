@@ -42,7 +42,7 @@ final class Sysmon implements Runnable {
   private int quietTicks;
   private long actedAt = Clock.now();
   private long followAt;
-  private boolean sawStopped;
+  private boolean sawQueue;
 
   /** Sysmon's thread, whose timers go to its scheduler. */
   static final class Host extends RuntimeThread {
@@ -136,11 +136,10 @@ final class Sysmon implements Runnable {
       retaker.followRuns(now);
     }
     load.tick(now);
-    // A run that is stopped only while a short one passes is not worth waking a thread for.
-    if (runs.hasDetached() || (sawStopped && runs.hasStopped())) {
+    if (runs.hasDetached() || (sawQueue && runs.hasQueue())) {
       Preemption.keepPreemptorAwake();
     }
-    sawStopped = runs.hasStopped();
+    sawQueue = runs.hasQueue();
   }
 
   /** Sets the length of the next tick by what this one {@code found}. */

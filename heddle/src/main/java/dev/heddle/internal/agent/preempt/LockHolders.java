@@ -58,7 +58,10 @@ final class LockHolders {
       Preemptor.Notes notes = Preemptor.Notes.of(run);
       int stop = run.stops;
       boolean stopped = run.state.isStopped();
-      if (goroutine != null && stopped && notes.readAtStop != stop && stacks-- > 0) {
+      // Reading a stack is slow, and most stops are too brief to hold up the loading of a class.
+      boolean matters = !monitors.isEmpty() || notes.seenAtStop == stop;
+      notes.seenAtStop = stop;
+      if (goroutine != null && stopped && matters && notes.readAtStop != stop && stacks-- > 0) {
         HeldLocks held = HeldLocks.of(goroutine);
         notes.readAtStop = stop;
         notes.loadsAClass = held.loadsAClass();

@@ -64,6 +64,9 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     /** At which of its stops the run's stack was read, and what that showed. */
     int readAtStop;
 
+    /** At which stop the last scan for lock holders found it. */
+    int seenAtStop;
+
     boolean loadsAClass;
 
     /** The identity hashes of its monitors, which keep nothing alive. */
@@ -194,12 +197,12 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   /** Returns how long this scheduler can be left alone. */
   private long serve(SchedulerCore core, boolean scansLocks) {
     LongRuns runs = core.longRuns();
-    if (scansLocks && lockHolders != null && runs.hasStopped()) {
+    if (scansLocks && lockHolders != null && runs.hasQueue()) {
       lockHolders.promote(runs);
       resume(core);
     }
     if (!runs.hasDetached()) {
-      return runs.hasStopped() ? Tuning.LOCK_SCAN_PERIOD : Clock.NEVER;
+      return runs.hasQueue() ? Tuning.LOCK_SCAN_PERIOD : Clock.NEVER;
     }
     // Runs end and arrive meanwhile, so one pass may not settle everything.
     for (int left = Tuning.DETACHED_SAMPLES; left > 0; left--) {

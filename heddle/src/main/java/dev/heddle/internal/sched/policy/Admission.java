@@ -111,7 +111,11 @@ public final class Admission {
     laterRuns.judge(now, procs, given.wokenSetAside > 0);
     // A latch wakes its crowd one by one, each from the last, so that no queue ever grows long.
     boolean fewWoken = laterRuns.young < laterRuns.limit + Tuning.BURST;
-    boolean woken = laterRuns.admits(procs) || (fewWoken && given.wokenSetAside <= 1);
+    // Goroutines that are woken later pass the crowd, and must not keep it waiting for ever.
+    boolean woken =
+        laterRuns.admits(procs)
+            || laterRuns.youngFromBacklog == 0
+            || (fewWoken && given.wokenSetAside <= 1);
     admitted =
         ((few || burst) && firstRuns.admits(procs) ? BURST : 0)
             | (few || (others && firstRuns.young < firstRuns.limit + Tuning.BURST) ? OTHERS : 0)

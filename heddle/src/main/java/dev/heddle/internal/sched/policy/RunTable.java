@@ -247,7 +247,7 @@ public final class RunTable {
         order.charge(run, now);
       }
       if (run.isYoung() && (computes(run.state) || run.state.isStopped())) {
-        siftingOf(run).countYoung(run.state.isStopped(), run.used >= slice / 2);
+        siftingOf(run).countYoung(run, run.used >= slice / 2);
       } else if (!run.isYoung() && !run.isCountedAsHog) {
         run.isCountedAsHog = true;
         siftingOf(run).countHog(now, conditions.procs);

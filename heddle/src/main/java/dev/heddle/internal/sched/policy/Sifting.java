@@ -13,6 +13,7 @@ final class Sifting {
 
   // Counted anew for each judgement.
   int young;
+  int youngFromBacklog;
   private int stoppedYoung;
   private boolean oneIsSettled;
 
@@ -28,14 +29,16 @@ final class Sifting {
 
   void clearCounts() {
     young = 0;
+    youngFromBacklog = 0;
     stoppedYoung = 0;
     oneIsSettled = false;
   }
 
   /** A run is <i>settled</i> once it has computed long enough to show what it allocates. */
-  void countYoung(boolean isStopped, boolean isSettled) {
+  void countYoung(LongRun run, boolean isSettled) {
     young++;
-    stoppedYoung += isStopped ? 1 : 0;
+    youngFromBacklog += run.isFromBacklog ? 1 : 0;
+    stoppedYoung += run.state.isStopped() ? 1 : 0;
     oneIsSettled |= isSettled;
   }
 
