@@ -55,7 +55,7 @@ final class Checkpoint {
   }
 
   boolean isSilent(long now) {
-    return now - lookedAt > Tuning.TICK;
+    return now - lookedAt > Tuning.SLOW_RUN;
   }
 
   /** The countdown has run out, perhaps in a loop that {@code spins} in wait for another thread. */

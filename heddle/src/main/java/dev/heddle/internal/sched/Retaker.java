@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.sched.policy.Probation;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.sched.observe.Observation;
@@ -62,11 +63,14 @@ final class Retaker {
       Worker worker = processor.holder;
       if (worker == null) {
         continue;
-      } else if (contended && core.longRuns.wantsChecks && worker.run.isSlow(now)) {
+      }
+      boolean isSameRun = worker.stall.observe(now);
+      if (contended && core.longRuns.wantsChecks && worker.run.isSlow(now)) {
         found |= SLOW;
+        worker.stall.startClock(now);
         Preemption.suggestArming(worker.run, now);
       }
-      if (!worker.stall.observe(now)) {
+      if (!isSameRun) {
         found |= worker.queue.nextIsReserved ? PROGRESS | RESERVATION : PROGRESS;
         continue;
       }
@@ -86,7 +90,7 @@ final class Retaker {
     worker.countdown = 0; // It may have been paced by a quicker loop than the present one.
     stall.sample(now);
     long age = now - stall.since + Tuning.TICK / 2;
-    boolean computes = computes(stall) && age >= runs.probation.longest;
+    boolean computes = computes(stall);
     if (stall.blocked) {
       boolean wanted = wokenWaits || core.hasAdmissibleWork() || runs.stopped > 0;
       if (!wanted || (!contended && run.state != State.RUNNING)) {
@@ -122,7 +126,9 @@ final class Retaker {
   }
 
   private boolean computes(Stall stall) {
-    return stall.computed >= core.longRuns.probation.longest * 3 / 4;
+    Probation probation = core.longRuns.probation;
+    long least = Math.max(probation.length, probation.longest / Tuning.URGENCY);
+    return stall.computed >= (core.longRuns.wantsChecks ? least : probation.longest) * 3 / 4;
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // Only sysmon writes it.

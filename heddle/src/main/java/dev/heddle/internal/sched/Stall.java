@@ -50,6 +50,14 @@ final class Stall {
     return false;
   }
 
+  /** Lets the first sample of a run tell already how much it has computed. */
+  void startClock(long now) {
+    if (sampledAt == 0) {
+      sampledAt = now;
+      cpuTime = ThreadUsage.cpuTime(worker);
+    }
+  }
+
   /** Asks the kernel what the thread does, less often the longer it has run. */
   void sample(long now) {
     ThreadProbe probe = worker.probe;

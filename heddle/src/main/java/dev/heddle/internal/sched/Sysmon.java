@@ -150,7 +150,9 @@ final class Sysmon implements Runnable {
     long longest =
         (reserved ? Tuning.RESERVATION_TICK : Tuning.TICK) * (calm ? Tuning.CALM_SLOWDOWN : 1);
     boolean urgent = (found & Retaker.BLOCKED_RETAKEN) != 0;
-    longest = core.isCrowded && (found & Retaker.ACTION) != 0 ? Tuning.CROWD_TICK : longest;
+    if ((found & Retaker.SLOW) != 0 || (core.isCrowded && (found & Retaker.ACTION) != 0)) {
+      longest = Tuning.TICK / Tuning.URGENCY;
+    }
     tickNanos = urgent ? Tuning.URGENT_TICK : Math.min(tickNanos * 5 / 4, longest);
     quietTicks = (found & Retaker.PROGRESS) != 0 || !isQuiet() ? 0 : quietTicks + 1;
   }
@@ -158,7 +160,7 @@ final class Sysmon implements Runnable {
   /** Sees to it that sockets and timers are watched, by an idle worker if there can be one. */
   private void cover(long now) {
     Watch watch = core.watch;
-    boolean unpolled = watch.isUnpolledSince(now - Tuning.TICK / 2);
+    boolean unpolled = watch.isUnpolledSince(now - Math.min(tickNanos, Tuning.TICK) / 2);
     if (unpolled) {
       watch.pollNow();
       actedAt = core.longRuns.active > 0 ? now : actedAt; // Checks cannot ask every poller.

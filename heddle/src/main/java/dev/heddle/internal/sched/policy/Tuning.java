@@ -167,8 +167,8 @@ public final class Tuning {
   /** Bounds how long a goroutine is stranded in a reserved runnext beside an idle processor. */
   public static final long RESERVATION_TICK = 250 * MICROSECOND;
 
-  /** A crowd of hogs is sifted at one probation each, so sysmon then keeps closer time. */
-  public static final long CROWD_TICK = 250 * MICROSECOND;
+  /** Sysmon keeps time this much closer while it sifts hogs, or a slow run holds up brief ones. */
+  public static final int URGENCY = 4;
 
   /** A program that still runs goroutines after this time gains by being ready to preempt them. */
   public static final long PREPARE_AFTER = 20 * MILLISECOND;
