@@ -141,6 +141,19 @@
         <artifactId>exec-maven-plugin</artifactId>
         <executions>
           <execution>
+            <!-- Any JVM must be able to load these two, if only to say that it is too old. -->
+            <id>entry-point</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>javac</executable>
+              <classpathScope>compile</classpathScope>
+              <commandlineArgs>-J-XX:TieredStopAtLevel=1 --release 8 -g -Xlint:-options -proc:none -implicit:none -cp %classpath -d target/classes src/main/java/dev/heddle/internal/agent/Agent.java src/main/java/dev/heddle/internal/os/Warnings.java</commandlineArgs>
+            </configuration>
+          </execution>
+          <execution>
             <id>add-module-descriptor</id>
             <phase>package</phase>
             <goals>

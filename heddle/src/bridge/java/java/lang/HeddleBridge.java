@@ -5,7 +5,9 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.MutableCallSite;
-import java.util.concurrent.ForkJoinPool;
+import java.lang.reflect.Field;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
 import jdk.internal.access.SharedSecrets;
@@ -27,6 +29,9 @@ import sun.nio.ch.NioSocketImpl;
  */
 public final class HeddleBridge {
   private static final Unsafe UNSAFE = Unsafe.getUnsafe();
+
+  /** What the fields of {@link VirtualThread} held before the agent replaced them. */
+  private static final Map<Field, Object> REPLACED = new HashMap<>();
 
   private static @Stable MutableCallSite[] sites;
   private static @Stable MethodHandle disarmed;
@@ -65,37 +70,53 @@ public final class HeddleBridge {
     endBlocking = (MethodHandle) parts[1];
   }
 
-  static void connectSockets(Object[] parts) {
+  /** It also links what a close and a reset need, since a close may come from a class loader. */
+  static void connectSockets(Object[] parts) throws Throwable {
     await = (MethodHandle) parts[0];
     wake = (MethodHandle) parts[1];
     forget = (MethodHandle) parts[2];
     isRegistered = (MethodHandle) parts[3];
     receive = (MethodHandle) parts[4];
     send = (MethodHandle) parts[5];
+    forget(new FileDescriptor());
+    var unused = reset();
   }
 
   /** Throws unless the default scheduler can still be replaced. */
-  static void requireUnusedScheduler(Object[] none) throws NoSuchFieldException {
-    Class<?> type = VirtualThread.class.getDeclaredField("DEFAULT_SCHEDULER").getType();
-    if (type != ForkJoinPool.class) {
-      throw new IllegalStateException("the JDK's default scheduler is a " + type.getName());
-    }
+  static void requireUnusedScheduler(Object[] none) {
     if (!UNSAFE.shouldBeInitialized(VirtualThread.class)) {
       throw new IllegalStateException("virtual threads were in use before the agent started");
     }
   }
 
   /**
-   * Overwrites a static final field. That is sound only because its class has just been
-   * initialised, so no compiled code holds the old value and no thread runs on the old scheduler.
+   * Overwrites a static final field of {@link VirtualThread}. That is sound only because the class
+   * has just been initialised, so no compiled code holds the old value and no thread depends on it.
    */
-  static void replaceScheduler(Object[] parts) throws NoSuchFieldException {
-    var scheduler = (ForkJoinPool) parts[0];
-    var field = VirtualThread.class.getDeclaredField("DEFAULT_SCHEDULER");
+  static void replace(Object[] parts) throws NoSuchFieldException {
+    Field field = VirtualThread.class.getDeclaredField((String) parts[0]);
+    if (!field.getType().isInstance(parts[1])) {
+      throw new IllegalStateException("the JDK's " + field + " has an unexpected type");
+    }
     UNSAFE.ensureClassInitialized(VirtualThread.class);
-    UNSAFE.putReferenceVolatile(
-        UNSAFE.staticFieldBase(field), UNSAFE.staticFieldOffset(field), scheduler);
-    if (VirtualThread.defaultScheduler() != scheduler) {
+    REPLACED.put(field, swap(field, parts[1]));
+  }
+
+  static void restore(Object[] none) {
+    for (Map.Entry<Field, Object> original : REPLACED.entrySet()) {
+      swap(original.getKey(), original.getValue());
+    }
+  }
+
+  private static Object swap(Field field, Object value) {
+    return UNSAFE.getAndSetReference(
+        UNSAFE.staticFieldBase(field), UNSAFE.staticFieldOffset(field), value);
+  }
+
+  static void requireDefaultScheduler(Object[] parts) {
+    Thread unstarted = Thread.ofVirtual().unstarted(Thread.currentThread());
+    long scheduler = UNSAFE.objectFieldOffset(VirtualThread.class, "scheduler");
+    if (UNSAFE.getReference(unstarted, scheduler) != parts[0]) {
       throw new IllegalStateException("the JDK does not use the replaced scheduler");
     }
   }
@@ -105,7 +126,10 @@ public final class HeddleBridge {
     if (module.isNamed()) {
       module.implAddEnableNativeAccess();
     } else {
-      Module.implAddEnableNativeAccessToAllUnnamed();
+      SharedSecrets.getJavaLangAccess().addEnableNativeAccessToAllUnnamed();
+    }
+    if (!module.isNativeAccessEnabled()) {
+      throw new IllegalStateException("native access cannot be enabled");
     }
   }
 
@@ -153,6 +177,21 @@ public final class HeddleBridge {
     }
   }
 
+  /** Stands for JDK 21's {@code Blocker.begin}, whose token is negative if nothing was begun. */
+  public static long beginWithToken() throws Throwable {
+    return begin() ? 0 : -1;
+  }
+
+  /** Likewise, for a call that may or may not block. */
+  public static long beginWithToken(boolean blocks) throws Throwable {
+    return blocks ? beginWithToken() : -1;
+  }
+
+  /** Stands for JDK 21's {@code Blocker.end}. */
+  public static void endWithToken(long token) throws Throwable {
+    end(token >= 0);
+  }
+
   /** Replaces {@code Poller.poll}. */
   public static void poll(int descriptor, int event, long nanos, BooleanSupplier isOpen)
       throws Throwable {
@@ -189,9 +228,14 @@ public final class HeddleBridge {
     }
     int result = (int) receive.invokeExact(number, bytes, offset, length);
     if (result < 0 && result != EAGAIN) {
-      throw new ConnectionResetException("Connection reset");
+      throw reset();
     }
     return result > 0 ? result : result == 0 ? IOStatus.EOF : IOStatus.UNAVAILABLE;
+  }
+
+  @Hidden
+  private static ConnectionResetException reset() {
+    return new ConnectionResetException("Connection reset");
   }
 
   /** Stands for {@code NioSocketImpl.tryWrite}. */

@@ -61,7 +61,8 @@ public record Contender(String name, List<String> command) {
     String binary = "benchmarks/target/go/" + program;
     String source = "benchmarks/go/" + program + ".go";
     if (COMPILED.add(program)) {
-      new Contender("go build", List.of(go.get().toString(), "build", "-o", binary, source)).output();
+      new Contender("go build", List.of(go.get().toString(), "build", "-o", binary, source))
+          .output();
     }
     return new Contender("Go", Stream.concat(Stream.of(binary), Stream.of(arguments)).toList());
   }
@@ -71,7 +72,9 @@ public record Contender(String name, List<String> command) {
     var command = Stream.of("escript", "benchmarks/erlang/contender.escript");
     return new Contender(
         "BEAM",
-        find("escript").isEmpty() ? List.of() : Stream.concat(command, Stream.of(arguments)).toList());
+        find("escript").isEmpty()
+            ? List.of()
+            : Stream.concat(command, Stream.of(arguments)).toList());
   }
 
   private static Optional<Path> find(String program) {

@@ -8,7 +8,8 @@ import java.util.Locale;
 public final class LatencyPlot {
   private static final List<String> LEVELS =
       List.of("10 µs", "100 µs", "1 ms", "10 ms", "100 ms", "1 s", "10 s", "never");
-  private static final List<String> COLOURS = List.of("#0a6ebd", "#c2410c", "#57606a", "#15803d", "#9333ea");
+  private static final List<String> COLOURS =
+      List.of("#0a6ebd", "#c2410c", "#57606a", "#15803d", "#9333ea");
   private static final int NAMES_WIDTH = 130;
   private static final int LEFT = 80;
   private static final int BOTTOM = 330;
@@ -60,7 +61,8 @@ public final class LatencyPlot {
     int x = LEFT - COLUMN;
     for (Figure figure : figures) {
       x += COLUMN;
-      int y = BOTTOM - (int) (LEVEL * Math.clamp(Math.log10(figure.value()) - 1, 0, LEVELS.size() - 1));
+      int y =
+          BOTTOM - (int) (LEVEL * Math.clamp(Math.log10(figure.value()) - 1, 0, LEVELS.size() - 1));
       points.append(x).append(',').append(y).append(' ');
       add("<circle cx='%d' cy='%d' r='4' fill='%s'/>", x, y, colour);
     }

@@ -1,5 +1,6 @@
 package dev.heddle.diag;
 
+import dev.heddle.internal.jdk.Frames.Sign;
 import dev.heddle.internal.poll.Poller;
 import dev.heddle.internal.pool.GoroutinePool;
 import dev.heddle.internal.sched.observe.WaitReason;
@@ -46,16 +47,14 @@ enum Activity {
         || host == ReentrantReadWriteLock.class
         || host == StampedLock.class) {
       return LOCK;
-    } else if (isSocket(blocker)
-        || stack.isIn("sun.nio.ch.Poller", "poll")
-        || stack.isIn("sun.nio.ch.Poller", "pollSelector")) {
+    } else if (isSocket(blocker) || stack.shows(Sign.SOCKET_WAIT)) {
       return SOCKET;
-    } else if (stack.isIn("java.lang.Thread", "sleepNanos")) {
+    } else if (stack.shows(Sign.SLEEP)) {
       return TIMER;
-    } else if (stack.isIn("java.lang.Thread", "join")) {
+    } else if (stack.shows(Sign.JOIN)) {
       return JOIN;
     }
-    return stack.isIn("java.lang.Object", "wait") ? MONITOR_WAIT : PARKED;
+    return stack.shows(Sign.MONITOR_WAIT) ? MONITOR_WAIT : PARKED;
   }
 
   /** Whether a park blocker is one of the netpoller's. */

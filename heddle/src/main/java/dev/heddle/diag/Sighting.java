@@ -1,5 +1,6 @@
 package dev.heddle.diag;
 
+import dev.heddle.internal.jdk.Frames.Sign;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.sched.Schedulers;
@@ -63,8 +64,7 @@ record Sighting(
     boolean timed = state == Thread.State.TIMED_WAITING;
     long waited = 0;
     if (timed && thread.isVirtual() && !pinned) {
-      TimeUnit unit =
-          activity == Activity.MONITOR_WAIT ? TimeUnit.MILLISECONDS : TimeUnit.NANOSECONDS;
+      TimeUnit unit = stack.shows(Sign.MONITOR_WAIT) ? TimeUnit.MILLISECONDS : TimeUnit.NANOSECONDS;
       waited = ThreadInspection.timedWaitNanos(thread, unit);
     }
     timed |= blocker instanceof WaitReason reason && reason.isTimed();
@@ -73,6 +73,6 @@ record Sighting(
 
   /** Whether this is a thread that the JDK or Heddle keeps for its own use. */
   boolean isRuntimes() {
-    return activity == Activity.IDLE_IN_POOL || stack.isIn("sun.nio.ch.Poller", "subPollerLoop");
+    return activity == Activity.IDLE_IN_POOL || stack.shows(Sign.POLLING);
   }
 }

@@ -49,13 +49,8 @@ record Stack(List<StackTraceElement> frames) {
     return frames.isEmpty() ? "(not started)" : method(frames.get(blamedIndex()));
   }
 
-  boolean isIn(String type, String method) {
-    for (StackTraceElement frame : frames) {
-      if (frame.getMethodName().equals(method) && frame.getClassName().equals(type)) {
-        return true;
-      }
-    }
-    return false;
+  boolean shows(Frames.Sign sign) {
+    return frames.stream().anyMatch(sign::isIn);
   }
 
   /** Each frame as in a stack trace, without loaders and modules. They are not escaped. */

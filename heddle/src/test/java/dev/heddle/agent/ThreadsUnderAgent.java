@@ -20,9 +20,12 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import javax.management.ObjectName;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
+import jdk.management.VirtualThreadSchedulerMXBean;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Virtual threads behave as on a stock JDK. */
@@ -142,7 +145,7 @@ class ThreadsUnderAgent {
       for (int round = 0; round < 20; round++) {
         spinners.forEach(Thread::getStackTrace);
       }
-      assertThat(SCHEDULER.getQueuedVirtualThreadCount()).isLessThan(30);
+      assertThat(SCHEDULER.getQueuedTaskCount()).isLessThan(30);
     }
   }
 
@@ -167,8 +170,12 @@ class ThreadsUnderAgent {
   }
 
   @Test
+  @EnabledForJreRange(minVersion = 25)
   void theSchedulerBeanReportsAndResizes() throws Exception {
-    assertThatIllegalArgumentException().isThrownBy(() -> SCHEDULER.setParallelism(0));
+    var bean = ManagementFactory.getPlatformMXBean(VirtualThreadSchedulerMXBean.class);
+    assertThatIllegalArgumentException().isThrownBy(() -> bean.setParallelism(0));
+    bean.setParallelism(5_000);
+    assertThat(bean.getParallelism()).isEqualTo(4_096);
     try (var threads = new VirtualThreads(1)) {
       threads.start(
           6,
@@ -178,16 +185,23 @@ class ThreadsUnderAgent {
             }
           });
       for (int procs : new int[] {1, 4, 2}) {
-        SCHEDULER.setParallelism(procs);
-        assertThat(SCHEDULER.getParallelism()).isEqualTo(procs);
+        bean.setParallelism(procs);
+        assertThat(bean.getParallelism()).isEqualTo(procs);
         Await.until(
             procs + " threads are mounted and the rest queued",
             () ->
-                SCHEDULER.getMountedVirtualThreadCount() == procs
-                    && SCHEDULER.getQueuedVirtualThreadCount() == 6 - procs);
-        assertThat(SCHEDULER.getPoolSize()).isGreaterThanOrEqualTo(procs);
+                bean.getMountedVirtualThreadCount() == procs
+                    && bean.getQueuedVirtualThreadCount() == 6 - procs);
+        assertThat(bean.getPoolSize()).isGreaterThanOrEqualTo(procs);
+        assertThat(jcmd("threadVthreadScheduler")).contains("Running, parallelism = " + procs);
       }
     }
+  }
+
+  private static String jcmd(String command) throws Exception {
+    var commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
+    return (String)
+        ManagementFactory.getPlatformMBeanServer().invoke(commands, command, null, null);
   }
 
   @Test

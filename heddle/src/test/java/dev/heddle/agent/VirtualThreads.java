@@ -1,17 +1,17 @@
 package dev.heddle.agent;
 
-import java.lang.management.ManagementFactory;
+import dev.heddle.internal.sched.SchedulerCore;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.FutureTask;
-import jdk.management.VirtualThreadSchedulerMXBean;
 
 /** Starts virtual threads through the JDK's API alone, and joins them on closing. */
 final class VirtualThreads implements AutoCloseable {
-  static final VirtualThreadSchedulerMXBean SCHEDULER =
-      ManagementFactory.getPlatformMXBean(VirtualThreadSchedulerMXBean.class);
+  /** What the JDK's scheduler bean, which JDK 21 lacks, reads and resizes. */
+  static final ForkJoinPool SCHEDULER = SchedulerCore.global().asForkJoinPool();
 
   interface Body {
     void run() throws Exception;

@@ -10,7 +10,7 @@ public final class Native {
   private static final MethodHandle USLEEP =
       Linker.nativeLinker()
           .downcallHandle(
-              Linker.nativeLinker().defaultLookup().findOrThrow("usleep"),
+              Linker.nativeLinker().defaultLookup().find("usleep").orElseThrow(),
               FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT));
 
   private Native() {}

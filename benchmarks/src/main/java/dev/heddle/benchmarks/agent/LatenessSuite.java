@@ -22,7 +22,8 @@ public final class LatenessSuite implements Suite {
       rows.add(report.compare(title, 3, contenders("" + spinners)));
     }
     if (rows.stream().noneMatch(List::isEmpty)) {
-      var plot = new LatencyPlot("Lateness of a 1 ms sleep, p99", "threads that never stop computing");
+      var plot =
+          new LatencyPlot("Lateness of a 1 ms sleep, p99", "threads that never stop computing");
       Files.writeString(Path.of("docs/lateness.svg"), plot.draw(SPINNERS, rows));
     }
   }

@@ -57,7 +57,9 @@ final class LoadedServer implements AutoCloseable {
     }
   }
 
-  /** Work that is briefer than a millisecond would be lost in the round trip, and is scaled down. */
+  /**
+   * Work that is briefer than a millisecond would be lost in the round trip, and is scaled down.
+   */
   @SuppressWarnings("EnumOrdinal") // The server has the same enum.
   private static String describe(Socket socket, Work work, double millis, double share)
       throws IOException {

@@ -1,4 +1,6 @@
-/** The latency of short requests beside long ones, on servers that use only their platform's API. */
+/**
+ * The latency of short requests beside long ones, on servers that use only their platform's API.
+ */
 @NullMarked
 package dev.heddle.benchmarks.mixed;
 

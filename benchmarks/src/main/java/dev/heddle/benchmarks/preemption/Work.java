@@ -1,21 +1,21 @@
 package dev.heddle.benchmarks.preemption;
 
-import dev.heddle.benchmarks.Report;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.heddle.benchmarks.Report;
 import freemarker.template.Configuration;
 import freemarker.template.Template;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.io.Writer;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.Arrays;
-import java.util.Random;
 import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
 
 /** Computations that end, and whose length is set by a size. */
 public enum Work {

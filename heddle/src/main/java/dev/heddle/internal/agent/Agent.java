@@ -1,26 +1,16 @@
 package dev.heddle.internal.agent;
 
-import dev.heddle.internal.agent.patch.Patcher;
-import dev.heddle.internal.agent.patch.SchedulerPatches;
-import dev.heddle.internal.agent.patch.SocketPatches;
-import dev.heddle.internal.agent.preempt.CheckTransformer;
-import dev.heddle.internal.agent.preempt.Preemptor;
-import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.config.SystemProperties;
-import dev.heddle.internal.jdk.Bridge;
 import dev.heddle.internal.os.Warnings;
 import java.lang.instrument.Instrumentation;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
+import java.util.Locale;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The entry point for {@code -javaagent} and {@code Launcher-Agent-Class}. A group of patches that
- * cannot apply stays off and says so in one line, or stops the program under {@code
- * heddle.required}. The start-up path has no lambda, since linking the first costs tens of
- * milliseconds.
+ * The entry point for {@code -javaagent} and {@code Launcher-Agent-Class}. The build compiles this
+ * class and {@link Warnings} for Java 8, so that an old JVM can load them and run on. Nothing may
+ * be thrown from here, since the JVM would abort.
  */
 public final class Agent {
   private static final AtomicBoolean STARTED = new AtomicBoolean();
@@ -37,51 +27,52 @@ public final class Agent {
     if (STARTED.getAndSet(true)) {
       return;
     }
-    Map<String, Set<Module>> opens = Map.of("java.lang", Set.of(Agent.class.getModule()));
-    instrumentation.redefineModule(
-        Thread.class.getModule(), Set.of(), Map.of(), opens, Set.of(), Map.of());
     try {
-      if (options != null && !options.isEmpty()) {
-        throw new IllegalArgumentException(
-            "the agent takes no options, yet got " + options + "; use -Dheddle.NAME=VALUE");
-      }
-      SystemProperties properties = SystemProperties.read();
-      Settings settings = properties.scheduler(true);
-      install(instrumentation, settings, properties.excluded(), properties.required());
-    } catch (IllegalArgumentException badSetting) {
-      stop(String.valueOf(badSetting.getMessage()));
+      Installer.install(options, instrumentation);
+    } catch (UnsupportedClassVersionError tooOld) {
+      String release = System.getProperty("java.specification.version");
+      giveUp(
+          instrumentation,
+          "scheduler",
+          "this is JDK " + release + ", and Heddle needs 21 or later");
+    } catch (Throwable failure) {
+      giveUp(instrumentation, "scheduler", failure);
     }
   }
 
-  private static void install(
-      Instrumentation instrumentation, Settings settings, List<String> excluded, boolean required) {
-    String group = "scheduler";
+  static void giveUp(Instrumentation instrumentation, String group, Throwable failure) {
+    boolean isWrapper =
+        failure instanceof ExceptionInInitializerError && failure.getCause() != null;
+    Throwable cause = isWrapper ? failure.getCause() : failure;
+    giveUp(
+        instrumentation,
+        group,
+        cause instanceof IllegalStateException ? "" + cause.getMessage() : "" + cause);
+  }
+
+  /**
+   * Says in one line that a group of patches is off, and stops if {@code heddle.required} is set.
+   */
+  private static void giveUp(Instrumentation instrumentation, String group, String reason) {
     try {
-      var bridge = new Bridge();
-      bridge.enableNativeAccess();
-      var patcher = new Patcher(instrumentation);
-      var inserter = new CheckTransformer(excluded);
-      var preemptor = new Preemptor(bridge);
-      SchedulerPatches.apply(bridge, patcher, preemptor);
-      preemptor.connectChecks();
-      instrumentation.addTransformer(inserter, instrumentation.isRetransformClassesSupported());
-      group = "socket";
-      if (settings.poller() == Settings.PollerKind.EPOLL) {
-        SocketPatches.apply(bridge, patcher);
-      }
-    } catch (Exception | LinkageError failure) {
-      String reason =
-          failure instanceof IllegalStateException ? failure.getMessage() : "" + failure;
-      if (required) {
-        stop("the " + group + " patches cannot apply, and heddle.required is set: " + reason);
+      String required = System.getProperty("heddle.required", "false");
+      if (!required.trim().toLowerCase(Locale.ROOT).matches(SystemProperties.WORDS_FOR_FALSE)) {
+        stop(
+            instrumentation,
+            "the " + group + " patches cannot apply, and heddle.required is set: " + reason);
       }
       Warnings.print("the " + group + " patches are off, so the JDK's own code runs: " + reason);
+    } catch (SecurityException | LinkageError forbidden) {
+      System.err.println("heddle: the agent is off under this security manager: " + reason);
     }
   }
 
-  /** An exception out of an agent would abort the JVM with a crash report. */
-  private static void stop(String message) {
+  static void stop(Instrumentation instrumentation, String message) {
     Warnings.print(message);
-    System.exit(1);
+    try {
+      Installer.exit(instrumentation);
+    } catch (RuntimeException | LinkageError tooOld) {
+      System.exit(1);
+    }
   }
 }

@@ -20,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  * unknown name gets one warning, and both say what is accepted.
  */
 public final class SystemProperties {
+  /** The ways to say no, as a pattern. It is a constant, so an old JVM need not load this class. */
+  public static final String WORDS_FOR_FALSE = "false|no|off|0";
+
   private static final String PREFIX = "heddle.";
   private static final List<String> NAMES =
       List.of(
@@ -155,7 +158,7 @@ public final class SystemProperties {
   private PollerKind poller() {
     String name = "heddle.poller";
     String value = text(name);
-    boolean hasEpoll = Syscall.isSupported();
+    boolean hasEpoll = Syscall.supportsEpoll();
     if (value == null || value.equalsIgnoreCase("auto")) {
       return hasEpoll ? PollerKind.EPOLL : PollerKind.NIO;
     } else if (value.equalsIgnoreCase("nio")) {
@@ -163,7 +166,7 @@ public final class SystemProperties {
     } else if (value.equalsIgnoreCase("epoll") && hasEpoll) {
       return PollerKind.EPOLL;
     }
-    throw bad(name, hasEpoll ? "auto, epoll or nio" : "auto or nio, on this platform");
+    throw bad(name, hasEpoll ? "auto, epoll or nio" : "auto or nio, on this platform and JDK");
   }
 
   private int count(String name, int fallback, int most) {

@@ -8,7 +8,6 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MutableCallSite;
 import java.util.Objects;
-import java.util.concurrent.ForkJoinPool;
 import java.util.function.IntConsumer;
 
 /** Defines the classes of {@code src/bridge} inside {@code java.lang}, and calls them. */
@@ -46,9 +45,13 @@ public final class Bridge {
     call("connectChecks", sites, disarmed, workerType, look);
   }
 
-  /** Has the JIT compiler keep safepoint polls in counted loops under every collector. */
+  /** Has the JIT compiler keep safepoint polls in counted loops, if its flags can be reached. */
   public void pollInCountedLoops() {
-    call(flags, "pollInCountedLoops");
+    try {
+      call(flags, "pollInCountedLoops");
+    } catch (RuntimeException | LinkageError unreachable) {
+      // Such loops then only lose their processor.
+    }
   }
 
   /** Whether one of HotSpot's flags is known to be on. */
@@ -80,8 +83,17 @@ public final class Bridge {
   }
 
   /** Makes {@code scheduler} the default of every virtual thread, or throws. */
-  public void replaceScheduler(ForkJoinPool scheduler) {
-    call("replaceScheduler", scheduler);
+  public void replaceScheduler(SchedulerPool scheduler) {
+    call("replace", "DEFAULT_SCHEDULER", scheduler);
+    call("requireDefaultScheduler", scheduler);
+    if (!Release.CURRENT.schedulersKeepTimeouts()) {
+      call("replace", "UNPARKER", scheduler.asTimeoutExecutor());
+    }
+  }
+
+  /** Undoes as much of {@link #replaceScheduler} as was done, before any virtual thread exists. */
+  public void restoreScheduler() {
+    call("restore");
   }
 
   /** Does for Heddle what {@code --enable-native-access} would. */

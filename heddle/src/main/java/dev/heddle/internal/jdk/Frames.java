@@ -7,6 +7,31 @@ public final class Frames {
   private static final Set<String> API_PACKAGES =
       Set.of("dev.heddle", "dev.heddle.net", "dev.heddle.diag");
 
+  /** What the JDK's code on a stack can show that its thread is doing. */
+  public enum Sign {
+    SOCKET_WAIT("sun.nio.ch.Poller", "poll", "pollSelector"),
+    SLEEP("java.lang.Thread", "sleep"),
+    JOIN("java.lang.Thread", "join"),
+    MONITOR_WAIT("java.lang.Object", "wait"),
+    /** It is one of the virtual threads with which the JDK polls its sockets. */
+    POLLING("sun.nio.ch.Poller", "subPollerLoop");
+
+    private final String type;
+
+    @SuppressWarnings("ImmutableEnumChecker") // Set.of makes an immutable one.
+    private final Set<String> methods;
+
+    Sign(String type, String... methods) {
+      this.type = type;
+      this.methods = Set.of(methods);
+    }
+
+    /** Whether the frame shows it. */
+    public boolean isIn(StackTraceElement frame) {
+      return frame.getClassName().equals(type) && methods.contains(frame.getMethodName());
+    }
+  }
+
   private Frames() {}
 
   /** Whether the frame is in one of Heddle's public packages. */

@@ -18,15 +18,8 @@ import org.jspecify.annotations.Nullable;
  * @param loadsAClass whether it holds the JVM's own locks for that
  */
 public record HeldLocks(List<Object> monitors, @Nullable Object awaited, boolean loadsAClass) {
-  private static final Class<?> SNAPSHOT = Internals.type("jdk.internal.vm.ThreadSnapshot");
-  private static final Class<?> LOCK = Internals.type(SNAPSHOT.getName() + "$ThreadLock");
-  private static final MethodHandle CREATE =
-      Internals.function(SNAPSHOT, "create", methodType(SNAPSHOT, Thread.class))
-          .asType(methodType(Object.class, Thread.class));
-  private static final VarHandle LOCKS = Internals.field(SNAPSHOT, "locks");
-  private static final VarHandle AWAITED = Internals.field(SNAPSHOT, "blockerObject");
-  private static final VarHandle STACK = Internals.field(SNAPSHOT, "stackTrace");
-  private static final VarHandle MONITOR = Internals.field(LOCK, "obj");
+  /** Where monitors pin, the JVM tells no other thread which they are, so this stands for all. */
+  private static final Object ANY_MONITOR = new Object();
 
   private static final Class<?> READ_WRITE =
       Internals.type(ReentrantReadWriteLock.class.getName() + "$Sync");
@@ -54,25 +47,52 @@ public record HeldLocks(List<Object> monitors, @Nullable Object awaited, boolean
 
   /** Looks at {@code thread}, which holds nothing if it has ended. */
   public static HeldLocks of(Thread thread) {
-    Object snapshot;
-    try {
-      snapshot = (Object) CREATE.invokeExact(thread);
-    } catch (Throwable failure) {
-      throw JdkThreads.rethrow(failure);
-    }
-    var monitors = new ArrayList<Object>();
-    if (read(LOCKS, snapshot) instanceof Object[] locks) {
-      for (Object lock : locks) {
-        monitors.add(read(MONITOR, lock));
-      }
-    }
+    return Release.CURRENT.monitorsPin() ? ofPinned(thread) : Snapshots.take(thread);
+  }
+
+  private static HeldLocks ofPinned(Thread thread) {
+    StackTraceElement[] stack = ThreadInspection.mountedStack(thread);
+    boolean holds =
+        ThreadInspection.carrierOf(thread) instanceof StoppingThread carrier
+            && carrier.stoppedPinned;
     return new HeldLocks(
-        monitors,
-        read(AWAITED, snapshot),
-        read(STACK, snapshot) instanceof StackTraceElement[] stack && Frames.loadsAClass(stack));
+        holds ? List.of(ANY_MONITOR) : List.of(),
+        ThreadInspection.stateOf(thread) == Thread.State.BLOCKED ? ANY_MONITOR : null,
+        stack != null && Frames.loadsAClass(stack));
   }
 
   private static @Nullable Object read(VarHandle field, @Nullable Object holder) {
     return holder == null ? null : field.get(holder);
+  }
+
+  private static final class Snapshots {
+    private static final Class<?> SNAPSHOT = Internals.type("jdk.internal.vm.ThreadSnapshot");
+    private static final Class<?> LOCK = Internals.type(SNAPSHOT.getName() + "$ThreadLock");
+    private static final MethodHandle CREATE =
+        Internals.function(SNAPSHOT, "create", methodType(SNAPSHOT, Thread.class))
+            .asType(methodType(Object.class, Thread.class));
+    private static final VarHandle LOCKS = Internals.field(SNAPSHOT, "locks");
+    private static final VarHandle AWAITED = Internals.field(SNAPSHOT, "blockerObject");
+    private static final VarHandle STACK = Internals.field(SNAPSHOT, "stackTrace");
+    private static final VarHandle MONITOR = Internals.field(LOCK, "obj");
+
+    static HeldLocks take(Thread thread) {
+      Object snapshot;
+      try {
+        snapshot = thread.isAlive() ? (Object) CREATE.invokeExact(thread) : null;
+      } catch (Throwable failure) {
+        throw JdkThreads.rethrow(failure);
+      }
+      var monitors = new ArrayList<Object>();
+      if (read(LOCKS, snapshot) instanceof Object[] locks) {
+        for (Object lock : locks) {
+          monitors.add(read(MONITOR, lock));
+        }
+      }
+      return new HeldLocks(
+          monitors,
+          read(AWAITED, snapshot),
+          read(STACK, snapshot) instanceof StackTraceElement[] stack && Frames.loadsAClass(stack));
+    }
   }
 }

@@ -44,6 +44,18 @@ final class Internals {
     }
   }
 
+  /**
+   * Initialises a class that holds an optional speed-up, and returns whether it could be linked.
+   */
+  static boolean links(Class<?> holder) {
+    try {
+      Class.forName(holder.getName(), true, holder.getClassLoader());
+      return true;
+    } catch (ClassNotFoundException | LinkageError missing) {
+      return false;
+    }
+  }
+
   /** A static method of {@code type}. */
   static MethodHandle function(Class<?> type, String name, MethodType signature) {
     try {

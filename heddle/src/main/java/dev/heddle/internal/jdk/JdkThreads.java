@@ -11,9 +11,10 @@ import java.util.concurrent.Executor;
  * to Heddle; only {@link #ACCESSIBLE}, {@link #carrier} and {@link #yieldCarrier} work without.
  */
 public final class JdkThreads {
-  /** Whether {@code java.lang} is open to Heddle. */
+  /** Whether {@code java.lang} is open to Heddle, in a release that it knows. */
   public static final boolean ACCESSIBLE =
-      Thread.class.getModule().isOpen("java.lang", JdkThreads.class.getModule());
+      Thread.class.getModule().isOpen("java.lang", JdkThreads.class.getModule())
+          && Release.refusal() == null;
 
   private JdkThreads() {}
 
@@ -75,6 +76,11 @@ public final class JdkThreads {
     }
   }
 
+  /** Whether a virtual thread's next park would return at once. */
+  public static boolean hasPermit(Thread virtual) {
+    return (boolean) Permits.PERMIT.getOpaque(virtual);
+  }
+
   /** The monitor that a thread holds while it halts the JVM. */
   public static Object haltLock() {
     return Internals.constant(Internals.type("java.lang.Shutdown"), "haltLock");
@@ -122,14 +128,13 @@ public final class JdkThreads {
   }
 
   private static final class Pinning {
-    static final MethodHandle PIN = find("disableSuspendAndPreempt");
-    static final MethodHandle UNPIN = find("enableSuspendAndPreempt");
+    static final MethodHandle PIN = Release.CURRENT.pinning(true);
+    static final MethodHandle UNPIN = Release.CURRENT.pinning(false);
+  }
 
-    private static MethodHandle find(String name) {
-      return Internals.method(
-              Internals.type("java.lang.VirtualThread"), name, methodType(void.class))
-          .asType(methodType(void.class, Thread.class));
-    }
+  private static final class Permits {
+    static final VarHandle PERMIT =
+        Internals.field(Internals.type("java.lang.VirtualThread"), "parkPermit");
   }
 
   private static final class Locals {
@@ -138,6 +143,7 @@ public final class JdkThreads {
   }
 
   static LinkageError unsupported(ReflectiveOperationException cause) {
-    return new LinkageError("Heddle needs JDK 25, and this is JDK " + Runtime.version(), cause);
+    return new LinkageError(
+        "JDK " + Runtime.version() + " lacks what Heddle needs: " + cause.getMessage(), cause);
   }
 }

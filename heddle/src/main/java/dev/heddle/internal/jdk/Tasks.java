@@ -13,13 +13,17 @@ public final class Tasks {
   private static final Class<?> TASK = SAMPLE.getClass();
   private static final VarHandle THREAD = Internals.field(TASK, "arg$1");
   private static final VarHandle STATE = Internals.field(VIRTUAL, "state");
-  private static final VarHandle TIMEOUT = Internals.field(VIRTUAL, "timeoutTask");
+  private static final @Nullable VarHandle TIMEOUT =
+      Release.CURRENT.schedulersKeepTimeouts() ? Internals.field(VIRTUAL, "timeoutTask") : null;
   private static final VarHandle BLOCKER = Internals.field(Thread.class, "parkBlocker");
   private static final int STARTED = (int) Internals.constant(VIRTUAL, "STARTED");
   private static final int YIELDED = (int) Internals.constant(VIRTUAL, "YIELDED");
   private static final int PINNED = (int) Internals.constant(VIRTUAL, "PINNED");
   private static final int TIMED_PINNED = (int) Internals.constant(VIRTUAL, "TIMED_PINNED");
-  private static final int BLOCKED = (int) Internals.constant(VIRTUAL, "BLOCKED");
+
+  /** Where monitors pin, no thread is ever unmounted in this state. */
+  private static final int BLOCKED =
+      Release.CURRENT.monitorsPin() ? -1 : (int) Internals.constant(VIRTUAL, "BLOCKED");
 
   static {
     var unused =
@@ -58,10 +62,11 @@ public final class Tasks {
     return isIn(threadOf(task), YIELDED);
   }
 
-  /** Whether the task's thread is runnable because its sleep or timeout has ended. */
+  /** Whether the task's thread is runnable because its sleep or timeout is known to have ended. */
   public static boolean hasTimedOut(Runnable task) {
     Thread thread = threadOf(task);
     return thread != null
+        && TIMEOUT != null
         && (Object) TIMEOUT.get(thread) instanceof Future<?> timer
         && timer.isDone();
   }

@@ -26,8 +26,6 @@ public final class ThreadInspection {
 
   private static final VarHandle SCHEDULER = Internals.field(VIRTUAL, "scheduler");
   private static final VarHandle CARRIER = Internals.field(VIRTUAL, "carrierThread");
-  private static final VarHandle TIMEOUT = Internals.field(VIRTUAL, "timeout");
-  private static final VarHandle TIMEOUT_TASK = Internals.field(VIRTUAL, "timeoutTask");
   private static final VarHandle ROOT = Internals.field(CONTAINERS, "ROOT_CONTAINER");
   private static final VarHandle REGISTRY = Internals.field(CONTAINERS, "CONTAINER_REGISTRY");
   private static final VarHandle TRACKS_ALL = Internals.field(CONTAINERS, "TRACK_ALL_THREADS");
@@ -53,7 +51,7 @@ public final class ThreadInspection {
           Internals.lookupIn(Thread.class)
               .findSpecial(
                   Thread.class,
-                  "asyncGetStackTrace",
+                  Release.CURRENT.stackReader(),
                   methodType(StackTraceElement[].class),
                   Thread.class);
     } catch (ReflectiveOperationException missing) {
@@ -132,7 +130,9 @@ public final class ThreadInspection {
    */
   public static StackTraceElement @Nullable [] mountedStack(Thread virtual) {
     try {
-      return (StackTraceElement[]) MOUNTED_STACK.invokeExact(virtual);
+      var stack = (StackTraceElement[]) MOUNTED_STACK.invokeExact(virtual);
+      boolean isMounted = !virtual.isVirtual() || carrierOf(virtual) != null;
+      return isMounted && stack != null && stack.length > 0 ? stack : null;
     } catch (Throwable failure) {
       throw JdkThreads.rethrow(failure);
     }
@@ -144,17 +144,23 @@ public final class ThreadInspection {
    * @param unit that of the timeout: milliseconds in {@link Object#wait}, otherwise nanoseconds
    */
   public static long timedWaitNanos(Thread virtual, TimeUnit unit) {
-    if (!(TIMEOUT_TASK.getAcquire(virtual) instanceof Delayed timer)) {
+    if (!Release.CURRENT.schedulersKeepTimeouts()
+        || !(Timeouts.TASK.getAcquire(virtual) instanceof Delayed timer)) {
       return 0;
     }
-    long timeout = unit.toNanos((long) TIMEOUT.getAcquire(virtual));
+    long timeout = unit.toNanos((long) Timeouts.LENGTH.getAcquire(virtual));
     long waited = timeout - timer.getDelay(TimeUnit.NANOSECONDS);
-    boolean sameWait = TIMEOUT_TASK.getAcquire(virtual) == (Object) timer;
+    boolean sameWait = Timeouts.TASK.getAcquire(virtual) == (Object) timer;
     return sameWait && timeout < LONGEST_TIMEOUT_NANOS ? Math.max(waited, 0) : 0;
   }
 
   /** The thread that holds a lock exclusively, if any. */
   public static @Nullable Thread ownerOf(AbstractOwnableSynchronizer lock) {
     return (Thread) LOCK_OWNER.getAcquire(lock);
+  }
+
+  private static final class Timeouts {
+    static final VarHandle LENGTH = Internals.field(VIRTUAL, "timeout");
+    static final VarHandle TASK = Internals.field(VIRTUAL, "timeoutTask");
   }
 }

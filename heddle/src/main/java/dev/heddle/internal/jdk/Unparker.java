@@ -13,25 +13,23 @@ import org.jspecify.annotations.Nullable;
  * a thread goes straight to its scheduler, and any other gets the permit.
  */
 public final class Unparker {
+  private static final boolean IS_DIRECT = JdkThreads.ACCESSIBLE && Internals.links(Direct.class);
+
   private Unparker() {}
 
   /** Loads and links what {@link #unpark} needs, which must not fail half way through a wake-up. */
-  public static void prepare() {
-    if (JdkThreads.ACCESSIBLE) {
-      Direct.resume(null); // Has the class initialiser run, once.
-    }
-  }
+  public static void prepare() {}
 
   /** Wakes {@code thread}, if there is one, or makes its next park return at once. */
   public static void unpark(@Nullable Thread thread) {
-    if (!JdkThreads.ACCESSIBLE || !Direct.resume(thread)) {
+    if (!IS_DIRECT || !Direct.resume(thread)) {
       LockSupport.unpark(thread);
     }
   }
 
-  /** Whether a virtual thread is parked, off its carrier. */
+  /** Whether a virtual thread is known to be parked, off its carrier. */
   static boolean isParked(Thread virtual) {
-    return Direct.isParked((int) Direct.STATE.getAcquire(virtual));
+    return IS_DIRECT && Direct.isParked((int) Direct.STATE.getAcquire(virtual));
   }
 
   private static final class Direct {

@@ -1,6 +1,7 @@
 package dev.heddle.internal.os;
 
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.StoppingThread;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,13 +12,13 @@ import org.jspecify.annotations.Nullable;
  * virtual thread that it carries. A borrower that has moved to another carrier, as it may while its
  * call is being linked, never returns the place, and the next borrower makes another.
  */
-public class CallingThread extends Thread {
+public class CallingThread extends StoppingThread {
   /** Written on this thread. */
   private Place place = new Place();
 
   /** An unstarted thread that inherits no thread-local values. */
   protected CallingThread(ThreadGroup group, @Nullable Runnable body, String name) {
-    super(group, body, name, 0, false);
+    super(group, body, name);
   }
 
   /** A place that is the caller's alone until {@link Place#giveBack}. */

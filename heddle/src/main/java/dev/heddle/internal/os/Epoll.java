@@ -6,6 +6,7 @@ import static dev.heddle.internal.os.Syscall.word;
 import static java.lang.foreign.MemorySegment.NULL;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import dev.heddle.internal.jdk.SpinLock;
 import java.io.IOException;
@@ -41,10 +42,19 @@ public final class Epoll {
   private final Arena arena = Arena.ofAuto();
   private final MemorySegment events = arena.allocate(JAVA_LONG, 2L * BATCH);
   private final MemorySegment timeout = arena.allocate(JAVA_LONG, 2);
+
+  /** A {@code pollfd} that names this instance. */
+  private final MemorySegment self = arena.allocate(JAVA_LONG);
+
   private final MemorySegment errno = arena.allocate(JAVA_INT);
   private final int epoll;
   private final int interrupter;
   private final boolean precise;
+
+  /**
+   * Whether a precise wait is one call, and not a {@code ppoll} of the instance and then a look.
+   */
+  private final boolean hasPreciseCall;
 
   /** Keeps a late {@link #interrupt} from writing to a number that has been reused. */
   private final SpinLock closeLock = new SpinLock();
@@ -62,8 +72,11 @@ public final class Epoll {
       close();
       throw Errno.failure(added);
     }
-    // Kernels before 5.11 lack the call, and older container sandboxes forbid it.
-    precise = awaitPrecisely(0) >= 0;
+    // Kernels before 5.11 lack the call, and a filter that does not know it may kill the process.
+    hasPreciseCall = !ThreadLimits.filtersSystemCalls() && awaitPrecisely(0) >= 0;
+    self.set(JAVA_INT, 0, epoll);
+    self.set(JAVA_SHORT, Integer.BYTES, (short) IN);
+    precise = hasPreciseCall || awaitInTwoCalls(0) >= 0;
   }
 
   /** Whether {@link #await} can wait for a fraction of a millisecond. */
@@ -95,12 +108,14 @@ public final class Epoll {
    */
   public int await(long nanos) {
     int count;
-    if (precise && nanos != 0 && nanos != Long.MAX_VALUE) {
+    if (nanos == 0 || nanos == Long.MAX_VALUE) {
+      count = awaitMillis(nanos == 0 ? 0 : -1);
+    } else if (hasPreciseCall) {
       count = awaitPrecisely(nanos);
-    } else {
-      long millis =
-          nanos == Long.MAX_VALUE ? -1 : Math.min(nanos / NANOS_PER_MILLISECOND, Integer.MAX_VALUE);
-      count = Syscall.EPOLL_PWAIT.callAndWait(errno, epoll, events.address(), BATCH, millis);
+    } else if (precise && nanos < 2 * NANOS_PER_MILLISECOND) {
+      count = awaitInTwoCalls(nanos);
+    } else { // It may end early, and the caller then waits for the rest.
+      count = awaitMillis(Math.min(nanos / NANOS_PER_MILLISECOND, Integer.MAX_VALUE));
     }
     if (count < 0 && count != Errno.EINTR) {
       throw new IllegalStateException("epoll_wait: " + Errno.message(count));
@@ -108,11 +123,23 @@ public final class Epoll {
     return Math.max(count, 0);
   }
 
+  private int awaitMillis(long millis) {
+    return Syscall.EPOLL_PWAIT.callAndWait(errno, epoll, events.address(), BATCH, millis);
+  }
+
   private int awaitPrecisely(long nanos) {
+    return Syscall.EPOLL_PWAIT2.callAndWait(errno, epoll, events.address(), BATCH, timespec(nanos));
+  }
+
+  private int awaitInTwoCalls(long nanos) {
+    int ready = Syscall.PPOLL.callAndWait(errno, self.address(), 1, timespec(nanos), 0);
+    return ready > 0 ? awaitMillis(0) : ready;
+  }
+
+  private long timespec(long nanos) {
     timeout.setAtIndex(JAVA_LONG, 0, nanos / NANOS_PER_SECOND);
     timeout.setAtIndex(JAVA_LONG, 1, nanos % NANOS_PER_SECOND);
-    return Syscall.EPOLL_PWAIT2.callAndWait(
-        errno, epoll, events.address(), BATCH, timeout.address());
+    return timeout.address();
   }
 
   /** What happened in the event at {@code index}. */

@@ -45,14 +45,21 @@ public final class Errno {
     return result;
   }
 
-  /** The exception for a failed call on a socket. */
+  /**
+   * The exception for a failed call on a socket. It has no special type, since programs take those
+   * to mean that no connection was made, and so that nothing was sent.
+   */
   public static IOException failure(int error) {
-    String message = message(error);
+    return new SocketException(message(error));
+  }
+
+  /** The exception for a failure to bind, to connect, or to move a datagram. */
+  public static IOException addressFailure(int error) {
     return switch (error) {
-      case EADDRINUSE, EADDRNOTAVAIL -> new BindException(message);
-      case ECONNREFUSED -> new ConnectException(message);
-      case EHOSTUNREACH -> new NoRouteToHostException(message);
-      default -> new SocketException(message);
+      case EADDRINUSE, EADDRNOTAVAIL, EACCES -> new BindException(message(error));
+      case ECONNREFUSED, ETIMEDOUT, ENOTCONN -> new ConnectException(message(error));
+      case EHOSTUNREACH -> new NoRouteToHostException(message(error));
+      default -> failure(error);
     };
   }
 
@@ -69,8 +76,6 @@ public final class Errno {
   private static final class Linked {
     static final MethodHandle STRERROR =
         Linker.nativeLinker()
-            .downcallHandle(
-                Linker.nativeLinker().defaultLookup().findOrThrow("strerror"),
-                FunctionDescriptor.of(ADDRESS, JAVA_INT));
+            .downcallHandle(NativeCalls.find("strerror"), FunctionDescriptor.of(ADDRESS, JAVA_INT));
   }
 }

@@ -1,11 +1,12 @@
 package dev.heddle.internal.os;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-
+import dev.heddle.internal.jdk.StoppingThread;
 import java.lang.foreign.Arena;
-import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 
 /**
  * Stops an OS thread unseen by Java: see futex(2). Unlike a park it leaves the thread's permit,
@@ -19,10 +20,15 @@ public final class Futex {
   private static final long WAIT_PRIVATE = 128;
   private static final long WAKE_PRIVATE = 129;
   private static final int WORDS = 4096;
-  private static final MemorySegment TABLE = Arena.global().allocate(JAVA_INT, WORDS);
-  private static final VarHandle WORD = JAVA_INT.varHandle();
-  private static final MemorySegment SYSCALL =
-      Linker.nativeLinker().defaultLookup().findOrThrow("syscall");
+  private static final MemorySegment MEMORY =
+      Arena.global().allocate((long) WORDS * Integer.BYTES, Integer.BYTES);
+
+  // A buffer, since the handles of segments differ between releases.
+  private static final ByteBuffer TABLE = MEMORY.asByteBuffer();
+  private static final VarHandle WORD =
+      MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
+
+  private static final MemorySegment SYSCALL = NativeCalls.find("syscall");
 
   private Futex() {}
 
@@ -43,6 +49,7 @@ public final class Futex {
 
   /** Stops the OS thread of the caller, unless the ticket is outdated. */
   public static void await(Thread waiter, int ticket) {
+    StoppingThread.noteStop();
     call(waiter, WAIT_PRIVATE, ticket);
   }
 
@@ -53,11 +60,11 @@ public final class Futex {
   }
 
   private static void call(Thread waiter, long operation, int value) {
-    long word = TABLE.address() + offset(waiter);
+    long word = MEMORY.address() + offset(waiter);
     NativeCalls.call(SYSCALL, Syscall.FUTEX.number, word, operation, value, 0);
   }
 
-  private static long offset(Thread waiter) {
-    return waiter.threadId() % WORDS * Integer.BYTES;
+  private static int offset(Thread waiter) {
+    return (int) (waiter.threadId() % WORDS) * Integer.BYTES;
   }
 }

@@ -3,6 +3,7 @@ package dev.heddle.internal.os;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.heddle.internal.jdk.Release;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
@@ -24,6 +25,10 @@ public final class Jvmti {
   private static final int JNI_VERSION = 0x00150000;
   private static final int JVMTI_VERSION = 0x30150000;
   private static final long CAN_SUSPEND = 1L << 20;
+
+  {
+    require(Release.CURRENT.suspendsSafely(), "it can deadlock on this JDK");
+  }
 
   private final Arena arena = Arena.global();
   private final MemorySegment out = arena.allocate(JAVA_LONG, 2);

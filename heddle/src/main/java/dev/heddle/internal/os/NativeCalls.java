@@ -9,7 +9,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 
 /** Calls C functions whose arguments are all integers or pointers, through a single handle. */
-final class NativeCalls {
+public final class NativeCalls {
   /** After so many calls the JDK has specialised a handle, which loads a class. */
   static final int WARM_UP_CALLS = 200;
 
@@ -20,6 +20,16 @@ final class NativeCalls {
                   JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
   private NativeCalls() {}
+
+  /** Ends the process at once, without the JVM's knowledge. */
+  public static void exit(int status) {
+    call(find("_exit"), status, 0, 0, 0, 0);
+  }
+
+  /** A function of the C library. */
+  static MemorySegment find(String name) {
+    return Linker.nativeLinker().defaultLookup().find(name).orElseThrow();
+  }
 
   /** Makes the call. A function ignores the arguments that it does not have. */
   static long call(

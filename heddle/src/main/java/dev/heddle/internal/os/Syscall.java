@@ -5,6 +5,8 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.Release;
+import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
@@ -38,6 +40,7 @@ public enum Syscall {
   IOCTL(16, 29),
   LISTEN(50, 201),
   OPENAT(257, 56),
+  PPOLL(271, 73),
   RECVFROM(45, 207),
   SENDFILE(40, 71),
   SENDTO(44, 206),
@@ -64,6 +67,11 @@ public enum Syscall {
         && (isX64() || "aarch64".equals(System.getProperty("os.arch")));
   }
 
+  /** Whether the epoll back end can run, whose calls are given memory in the heap. */
+  public static boolean supportsEpoll() {
+    return isSupported() && Release.CURRENT.passesHeapToNativeCode();
+  }
+
   static boolean isX64() {
     String architecture = System.getProperty("os.arch");
     return "amd64".equals(architecture) || "x86_64".equals(architecture);
@@ -75,8 +83,8 @@ public enum Syscall {
   }
 
   /**
-   * Makes a call that does not wait. Its pointers may lead into the Java heap, so it holds off
-   * garbage collection until it returns.
+   * Makes a call that does not wait for a peer. Its pointers may lead into the Java heap. Unless
+   * the call {@link #maySleep}, it holds off garbage collection until it returns.
    */
   public int call(
       long first,
@@ -85,6 +93,9 @@ public enum Syscall {
       MemorySegment fourth,
       MemorySegment fifth,
       MemorySegment sixth) {
+    if (maySleep()) {
+      return callOnCopies(first, second, third, fourth, fifth, sixth);
+    }
     var errno = new int[1];
     MemorySegment state = MemorySegment.ofArray(errno);
     try {
@@ -97,7 +108,46 @@ public enum Syscall {
     }
   }
 
-  /** Likewise, with up to three arguments. */
+  /**
+   * Whether the kernel can keep this call for milliseconds. One that makes a descriptor waits while
+   * the table of descriptors grows, and a Unix socket's address is looked up in a file system.
+   */
+  boolean maySleep() {
+    return this == ACCEPT4
+        || this == SOCKET
+        || this == EPOLL_CREATE1
+        || this == EVENTFD2
+        || this == BIND
+        || this == CONNECT;
+  }
+
+  private int callOnCopies(long first, MemorySegment... others) {
+    try (Arena arena = Arena.ofConfined()) {
+      long size = Long.BYTES;
+      for (MemorySegment argument : others) {
+        size += argument.byteSize() + Long.BYTES;
+      }
+      MemorySegment copies = arena.allocate(size, Long.BYTES);
+      var words = new long[others.length];
+      long offset = Long.BYTES; // The error number comes first.
+      for (int index = 0; index < others.length; index++) {
+        MemorySegment argument = others[index];
+        words[index] = argument.isNative() ? argument.address() : copies.address() + offset;
+        MemorySegment.copy(argument, 0, copies, offset, argument.byteSize());
+        offset += (argument.byteSize() + Long.BYTES - 1) & -Long.BYTES;
+      }
+      int result = callAndWait(copies, first, words[0], words[1], words[2], words[3], words[4]);
+      for (int index = 0; index < others.length; index++) {
+        if (!others[index].isNative()) {
+          MemorySegment.copy(
+              copies, words[index] - copies.address(), others[index], 0, others[index].byteSize());
+        }
+      }
+      return result;
+    }
+  }
+
+  /** As the first method, with up to three arguments. */
   public int call(long first, MemorySegment second, MemorySegment third) {
     return call(first, second, third, MemorySegment.NULL, MemorySegment.NULL, MemorySegment.NULL);
   }
@@ -159,9 +209,21 @@ public enum Syscall {
    * four bytes of native memory for the call's own use.
    */
   public int callAndWait(MemorySegment errno, long first, long second, long third, long fourth) {
+    return callAndWait(errno, first, second, third, fourth, 0, 0);
+  }
+
+  private int callAndWait(
+      MemorySegment errno,
+      long first,
+      long second,
+      long third,
+      long fourth,
+      long fifth,
+      long sixth) {
     try {
       long result =
-          (long) Linked.WAITING.invokeExact(errno, number, first, second, third, fourth, 0L, 0L);
+          (long)
+              Linked.WAITING.invokeExact(errno, number, first, second, third, fourth, fifth, sixth);
       return result < 0 ? -errno.get(JAVA_INT, 0) : (int) result;
     } catch (Throwable failure) {
       throw JdkThreads.rethrow(failure);
@@ -178,7 +240,7 @@ public enum Syscall {
     Arrays.fill(arguments, 2, 2 + pointers, ADDRESS);
     var shape = FunctionDescriptor.of(JAVA_LONG, arguments);
     Linker linker = Linker.nativeLinker();
-    MemorySegment syscall = linker.defaultLookup().findOrThrow("syscall");
+    MemorySegment syscall = NativeCalls.find("syscall");
     Linker.Option errno = Linker.Option.captureCallState("errno");
     return pointers == 0
         ? linker.downcallHandle(syscall, shape, errno)

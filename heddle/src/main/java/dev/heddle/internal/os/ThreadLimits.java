@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.heddle.internal.jdk.LocklessFile;
 import java.io.IOException;
 
-/** The system's limits on this process's threads: see getrlimit(2) and cgroups(7). */
+/** The system's limits on this process's threads: see getrlimit(2), cgroups(7) and seccomp(2). */
 public final class ThreadLimits {
   private static final long UNKNOWN = Integer.MAX_VALUE;
 
@@ -22,6 +22,11 @@ public final class ThreadLimits {
         Math.min(
             spareIn("/sys/fs/cgroup/pids", restOfLine(":pids:", groups)),
             spareIn("/sys/fs/cgroup", restOfLine("\n0::", groups))));
+  }
+
+  /** Whether the calling thread may be under a seccomp filter. What one allows cannot be read. */
+  static boolean filtersSystemCalls() {
+    return !restOfLine("Seccomp:", read("/proc/thread-self/status")).equals("0");
   }
 
   /** The least room in a control group and those above it. A container sees its own as the root. */

@@ -13,8 +13,6 @@ import dev.heddle.internal.os.SocketSetting;
 import dev.heddle.internal.os.Syscall;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.net.BindException;
-import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.PortUnreachableException;
 import java.net.SocketAddress;
@@ -96,13 +94,14 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   @Override
   public void bind(SocketAddress address) throws IOException {
     int result = callWithAddress(Syscall.BIND, address);
-    if (result == Errno.EACCES) {
-      throw new BindException(Errno.message(result));
+    if (result == 0 && kind == Kind.LISTENER) {
+      result = Syscall.LISTEN.call(descriptor, Integer.MAX_VALUE);
     }
-    Errno.check(result);
+    if (result < 0) {
+      throw Errno.addressFailure(result);
+    }
     local = askAddress(Syscall.GETSOCKNAME);
     if (kind == Kind.LISTENER) {
-      Errno.check(Syscall.LISTEN.call(descriptor, Integer.MAX_VALUE));
       if (address instanceof InetSocketAddress internet
           && internet.getAddress().isAnyLocalAddress()) {
         lastAccepted = local;
@@ -141,7 +140,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   public void connect(SocketAddress address) throws IOException {
     int result = callWithAddress(Syscall.CONNECT, address);
     if (result < 0 && result != Errno.EINPROGRESS) {
-      throw Errno.failure(result);
+      throw Errno.addressFailure(result);
     }
   }
 
@@ -153,10 +152,9 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
       return true;
     }
     int error = -getOption(SOL_SOCKET, SO_ERROR);
-    if (error == Errno.ETIMEDOUT) {
-      throw new ConnectException(Errno.message(error));
+    if (error < 0) {
+      throw Errno.addressFailure(error);
     }
-    Errno.check(error);
     return false;
   }
 
@@ -216,9 +214,12 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   }
 
   private IOException failure(int error) {
-    return error == Errno.ECONNREFUSED && kind == Kind.DATAGRAM
+    if (kind != Kind.DATAGRAM) {
+      return Errno.failure(error);
+    }
+    return error == Errno.ECONNREFUSED
         ? new PortUnreachableException(Errno.message(error))
-        : Errno.failure(error);
+        : Errno.addressFailure(error);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.heddle.internal.poll;
 
+import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.os.Errno;
 import dev.heddle.internal.os.Syscall;
@@ -40,14 +41,18 @@ public final class JdkDescriptors {
             ? known
             : register(descriptor);
     PollSlot slot = registration.slot(write);
+    boolean readWasSkipped = !write && registration.drained && nanos <= 0;
     if (!write) {
       registration.drained = false; // The wait consumes readiness, so a real read must follow.
     }
     if (!slot.prepare()) {
       return;
     }
+    boolean parked = false;
     try {
+      Errno.check(registration.watch());
       if (isOpen.getAsBoolean() && !registration.ended && slot.commit(Thread.currentThread())) {
+        parked = true;
         if (nanos > 0) {
           LockSupport.parkNanos(registration, nanos);
         } else {
@@ -55,7 +60,12 @@ public final class JdkDescriptors {
         }
       }
     } finally {
+      boolean wokenByProgram = parked && slot.isAwaited();
       slot.finish();
+      if (wokenByProgram && readWasSkipped && !Thread.currentThread().isInterrupted()) {
+        // If the data was there all along, the JDK would not have parked and used up the permit.
+        LockSupport.unpark(Thread.currentThread());
+      }
     }
   }
 
@@ -67,8 +77,9 @@ public final class JdkDescriptors {
   /**
    * Reads a registered stream straight into the heap, for a caller that will {@link #await} with no
    * timeout if there is nothing. After a short read it makes no system call to learn that: whatever
-   * came since has left or will leave a signal. Returns a count, or minus {@code errno} for {@code
-   * EAGAIN} and {@code ECONNRESET}.
+   * came since has left or will leave a signal. A reader with a park permit is not spared the call,
+   * since a wait would use that up. Returns a count, or minus {@code errno} for {@code EAGAIN} and
+   * {@code ECONNRESET}.
    */
   public static int receive(int descriptor, byte[] bytes, int offset, int length)
       throws IOException {
@@ -77,7 +88,8 @@ public final class JdkDescriptors {
     if (registration.drained
         && !registration.sawMoreThanData
         && reader.isVirtual()
-        && !reader.isInterrupted()) {
+        && !reader.isInterrupted()
+        && !JdkThreads.hasPermit(reader)) {
       return Errno.EAGAIN;
     }
     int result = Syscall.RECVFROM.transfer(descriptor, bytes, offset, length, 0);
@@ -116,7 +128,7 @@ public final class JdkDescriptors {
       }
       DescriptorTable.replace(descriptor, other, null);
     }
-    int result = fresh.begin();
+    int result = fresh.watch();
     if (result < 0) {
       fresh.end();
       throw Errno.failure(result);
@@ -124,8 +136,17 @@ public final class JdkDescriptors {
     return fresh;
   }
 
-  /** One descriptor's slots and lease. The lock orders joining epoll and leaving it. */
+  /**
+   * One descriptor's slots and lease. It is <i>watched</i> by epoll from a wait until events keep
+   * coming that nobody takes, as when a platform thread has become its reader, and at last
+   * <i>ended</i>. The lock orders joining epoll and leaving it.
+   *
+   * <p>A waiter announces itself in its slot and then reads {@link #watched}. The polling thread
+   * clears that and then reads the slots, so no waiter is left unwatched.
+   */
   private static final class Registration extends SpinLock implements DescriptorTable.Entry {
+    private static final int MOST_IDLE_EVENTS = 8;
+
     final EpollPoller poller;
     private final int descriptor;
     private final PollSlot reading = new PollSlot();
@@ -140,6 +161,12 @@ public final class JdkDescriptors {
     /** Set for good by the polling thread, before it signals. */
     volatile boolean sawMoreThanData;
 
+    /** Written under the lock. */
+    private volatile boolean watched;
+
+    /** How many events in a row were of no use to anybody. The polling thread's. */
+    private int idleEvents;
+
     Registration(EpollPoller poller, int descriptor) {
       this.poller = poller;
       this.descriptor = descriptor;
@@ -149,10 +176,31 @@ public final class JdkDescriptors {
       return write ? writing : reading;
     }
 
-    int begin() {
+    /** Joins epoll if need be, which reports the present state. Returns 0 or an error. */
+    int watch() {
+      if (watched) {
+        return 0;
+      }
       lock();
       try {
-        return ended ? 0 : poller.epoll.add(descriptor);
+        int result = ended || watched ? 0 : poller.epoll.add(descriptor);
+        watched = result == 0;
+        return result;
+      } finally {
+        locked = false;
+      }
+    }
+
+    private void unwatch() {
+      lock();
+      try {
+        boolean wasWatched = watched;
+        watched = false;
+        if (ended || reading.isAwaited() || writing.isAwaited()) {
+          watched = wasWatched;
+        } else {
+          poller.epoll.remove(descriptor);
+        }
       } finally {
         locked = false;
       }
@@ -185,7 +233,13 @@ public final class JdkDescriptors {
       if ((flags & EpollSocket.UNUSUAL) != 0) {
         sawMoreThanData = true;
       }
+      boolean idle = reading.isReady() && !writing.isAwaited();
       poller.signal(flags, reading, writing);
+      idleEvents = idle ? idleEvents + 1 : 0;
+      if (idleEvents == MOST_IDLE_EVENTS) {
+        idleEvents = 0;
+        unwatch();
+      }
     }
 
     @Override

@@ -51,7 +51,7 @@ public abstract class SocketPoller extends Poller {
    */
   public static SocketPoller open(boolean epoll, ObjLongConsumer<Timer> timers) throws IOException {
     SocketPoller poller =
-        epoll && Syscall.isSupported() ? new EpollPoller(timers) : new NioPoller(timers);
+        epoll && Syscall.supportsEpoll() ? new EpollPoller(timers) : new NioPoller(timers);
     poller.preload();
     return poller;
   }

@@ -1,22 +1,17 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.config.Settings;
+import dev.heddle.internal.jdk.SchedulerPool;
 import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.timer.Clock;
-import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ScheduledFuture;
-import java.util.concurrent.TimeUnit;
 
-/**
- * A scheduler in the only shape to which the JDK's virtual threads give their timed waits, and from
- * which its {@code VirtualThreadSchedulerMXBean} reads. It forwards; no fork/join worker starts.
- */
-final class ForkJoinFacade extends ForkJoinPool {
+/** A scheduler as the JDK's virtual threads, its scheduler MXBean and {@code jcmd} see it. */
+final class ForkJoinFacade extends SchedulerPool {
   private final SchedulerCore core;
 
   ForkJoinFacade(SchedulerCore core) {
-    super(1);
     this.core = core;
-    super.shutdown(); // Takes the empty pool out of thread dumps.
   }
 
   @Override
@@ -24,13 +19,12 @@ final class ForkJoinFacade extends ForkJoinPool {
     core.submit(task);
   }
 
-  /** Called by a worker for the goroutine that has just begun a timed wait on it. */
   @Override
-  public ScheduledFuture<?> schedule(Runnable command, long delay, TimeUnit unit) {
-    long deadline = Clock.after(unit.toNanos(delay));
+  protected ScheduledFuture<?> startTimeout(Runnable wake, long nanos) {
+    long deadline = Clock.after(nanos);
     while (true) {
       try {
-        var timeout = new Timeout(command, deadline);
+        var timeout = new Timeout(wake, deadline);
         Timers.start(timeout, deadline);
         return timeout;
       } catch (OutOfMemoryError full) {
@@ -47,7 +41,7 @@ final class ForkJoinFacade extends ForkJoinPool {
   @Override
   public int setParallelism(int size) {
     int previous = core.idle.procs();
-    core.setProcs(size);
+    core.setProcs(size <= MOST_PARALLELISM ? Math.min(size, Settings.MAX_PROCS) : size);
     return previous;
   }
 
@@ -64,10 +58,5 @@ final class ForkJoinFacade extends ForkJoinPool {
   @Override
   public long getQueuedTaskCount() {
     return core.snapshot().queuedGoroutines();
-  }
-
-  @Override
-  public int getQueuedSubmissionCount() {
-    return 0;
   }
 }

@@ -3,6 +3,8 @@ package dev.heddle.internal.sched;
 import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.config.SystemProperties;
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.Release;
+import dev.heddle.internal.jdk.SchedulerPool;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.poll.Poller;
 import dev.heddle.internal.sched.observe.DelaySampler;
@@ -19,7 +21,6 @@ import dev.heddle.internal.sched.queue.RunQueue;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.internal.timer.Timer;
 import java.io.IOException;
-import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +56,7 @@ public final class SchedulerCore {
 
   private final DelaySampler outsideDelays = new DelaySampler();
   private final Settings settings;
-  private final ForkJoinPool facade;
+  private final SchedulerPool facade;
   private final ThreadFactory threadFactory;
 
   /** The id of the thread that last put a new goroutine in the global queue. Written by it. */
@@ -95,7 +96,9 @@ public final class SchedulerCore {
 
   /** Throws, with both command lines, unless {@link #isAvailable}. */
   public static void requireAvailable() {
-    if (!isAvailable()) {
+    if (!isAvailable() && Release.refusal() != null) {
+      throw new IllegalStateException("Heddle cannot run goroutines: " + Release.refusal());
+    } else if (!isAvailable()) {
       Module module = SchedulerCore.class.getModule();
       String target = module.isNamed() ? module.getName() : "ALL-UNNAMED";
       throw new IllegalStateException(
@@ -165,7 +168,7 @@ public final class SchedulerCore {
   }
 
   /** This scheduler in the shape that the JDK's virtual threads expect. */
-  public ForkJoinPool asForkJoinPool() {
+  public SchedulerPool asForkJoinPool() {
     return facade;
   }
 
@@ -212,8 +215,9 @@ public final class SchedulerCore {
 
   /** Fixes the number of processors. Workers past it stop when their goroutine next does. */
   void setProcs(int count) {
+    int accepted = settings.withProcs(count).procs();
     followsMachine = false;
-    idle.setProcs(settings.withProcs(count).procs());
+    idle.setProcs(accepted);
     wakeIfWorkWaits();
   }
 

@@ -1,6 +1,5 @@
 package dev.heddle.internal.agent.bytecode;
 
-import dev.heddle.internal.jdk.Bridge;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +27,9 @@ public final class CheckInserter {
       growth += changes.get(index).count() * MethodChecks.MOST_GROWTH;
     }
     var splice = new Splice(file, growth);
-    int callee = extendPool(file, splice);
+    int firstConstant = splice.extendPool(1);
+    splice.putHook(firstConstant, 0, "check", "(II)V");
+    int callee = Splice.hook(firstConstant, 0);
     String className = file.name();
     for (int index = 0; index < changes.size(); index++) {
       changes.get(index).write(splice, className, callee);
@@ -56,33 +57,5 @@ public final class CheckInserter {
       }
     }
     return changes;
-  }
-
-  /** Copies the constants and adds a reference to the bridge's method. Returns its index. */
-  private static int extendPool(ClassBytes file, Splice splice) {
-    splice.copyUpTo(ClassBytes.POOL);
-    int first = splice.take16();
-    splice.put16(first + 6);
-    splice.copyUpTo(file.poolEnd);
-    putText(splice, Bridge.INTERNAL_NAME);
-    putText(splice, "check");
-    putText(splice, "(II)V");
-    splice.put8(ClassBytes.CLASS);
-    splice.put16(first);
-    splice.put8(ClassBytes.NAME_AND_TYPE);
-    splice.put16(first + 1);
-    splice.put16(first + 2);
-    splice.put8(ClassBytes.METHOD);
-    splice.put16(first + 3);
-    splice.put16(first + 4);
-    return first + 5;
-  }
-
-  private static void putText(Splice splice, String ascii) {
-    splice.put8(ClassBytes.TEXT);
-    splice.put16(ascii.length());
-    for (int index = 0; index < ascii.length(); index++) {
-      splice.put8(ascii.charAt(index));
-    }
   }
 }

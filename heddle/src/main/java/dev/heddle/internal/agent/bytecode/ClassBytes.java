@@ -95,7 +95,26 @@ final class ClassBytes {
 
   /** Whether the method reference whose index stands at {@code position} has this name. */
   boolean namesMethod(int position, String ascii) {
-    return isText(constants[unsigned16(constants[unsigned16(position)] + 2)], ascii);
+    return isText(memberOf(position), ascii);
+  }
+
+  /** Where the name and then the type stand of the reference whose index is at {@code position}. */
+  int memberOf(int position) {
+    return constants[unsigned16(constants[unsigned16(position)] + 2)];
+  }
+
+  /** The class, with slashes, of the reference whose index stands at {@code position}. */
+  String ownerOf(int position) {
+    return text(constants[unsigned16(constants[unsigned16(position)])]);
+  }
+
+  /**
+   * Whether the name and type at {@code position} spell {@code method}, such as {@code end(Z)V}.
+   */
+  boolean isMember(int position, String method) {
+    int type = method.indexOf('(');
+    return isText(position, method.substring(0, type))
+        && isText(position + 2, method.substring(type));
   }
 
   /** The position of the count of methods, which they follow. */

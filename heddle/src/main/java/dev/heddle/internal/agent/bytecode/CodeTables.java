@@ -6,6 +6,12 @@ package dev.heddle.internal.agent.bytecode;
  * out.
  */
 final class CodeTables {
+  /** Where a change to a method has put its instructions. */
+  interface Relocation {
+    /** Where a jump to {@code offset} now lands. */
+    int moved(int offset);
+  }
+
   // Kinds of stack map frame. The two short ones hold their distance from the previous frame.
   private static final int SHORT_DISTANCES = 64;
   private static final int SHORT_WITH_ONE_ON_STACK = 64;
@@ -19,12 +25,12 @@ final class CodeTables {
 
   private final ClassBytes file;
   private final Splice splice;
-  private final MethodChecks checks;
+  private final Relocation relocation;
 
-  CodeTables(ClassBytes file, Splice splice, MethodChecks checks) {
+  CodeTables(ClassBytes file, Splice splice, Relocation relocation) {
     this.file = file;
     this.splice = splice;
-    this.checks = checks;
+    this.relocation = relocation;
   }
 
   void copy() {
@@ -50,7 +56,7 @@ final class CodeTables {
       copyFrames();
     } else if (file.isText(attribute, "LineNumberTable")) {
       for (int lines = splice.copy16(); lines > 0; lines--) {
-        splice.put16(checks.moved(splice.take16()));
+        splice.put16(relocation.moved(splice.take16()));
         splice.copy(2);
       }
     } else if (file.isText(attribute, "LocalVariableTable")
@@ -58,8 +64,8 @@ final class CodeTables {
       for (int variables = splice.copy16(); variables > 0; variables--) {
         int from = splice.take16();
         int length = splice.take16();
-        splice.put16(checks.moved(from));
-        splice.put16(checks.moved(from + length) - checks.moved(from));
+        splice.put16(relocation.moved(from));
+        splice.put16(relocation.moved(from + length) - relocation.moved(from));
         splice.copy(6);
       }
     } else {
@@ -75,7 +81,7 @@ final class CodeTables {
   }
 
   private void copyOffset() {
-    splice.put16(checks.moved(splice.take16()));
+    splice.put16(relocation.moved(splice.take16()));
   }
 
   private void copyFrames() {
@@ -85,7 +91,7 @@ final class CodeTables {
       int kind = splice.take8();
       boolean isShort = kind < SHORT_WITH_ONE_ON_STACK + SHORT_DISTANCES;
       offset += 1 + (isShort ? kind % SHORT_DISTANCES : splice.take16());
-      int distance = checks.moved(offset) - newOffset - 1;
+      int distance = relocation.moved(offset) - newOffset - 1;
       newOffset += 1 + distance;
       int longKind = !isShort ? kind : kind < SHORT_WITH_ONE_ON_STACK ? SAME : ONE_ON_STACK;
       if (isShort && distance < SHORT_DISTANCES) {

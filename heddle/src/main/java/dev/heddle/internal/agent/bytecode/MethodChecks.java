@@ -6,7 +6,7 @@ import java.util.Arrays;
  * The checks of one method. A check pushes its loop's counter or zero, pushes its site, and calls
  * the bridge. A jump to a back edge lands on that edge's check.
  */
-final class MethodChecks {
+final class MethodChecks implements CodeTables.Relocation {
   /** What a check can add to the class: twelve bytes, and two to the next stack map frame. */
   static final int MOST_GROWTH = 14;
 
@@ -57,8 +57,8 @@ final class MethodChecks {
         <= (code.length <= LONGEST_COMPILED ? LONGEST_COMPILED : Short.MAX_VALUE);
   }
 
-  /** Where a jump to {@code offset} lands once the checks are in. */
-  int moved(int offset) {
+  @Override
+  public int moved(int offset) {
     int found = Arrays.binarySearch(edges, offset);
     return offset + growth[found < 0 ? -found - 1 : found];
   }

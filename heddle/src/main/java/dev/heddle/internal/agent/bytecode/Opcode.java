@@ -8,8 +8,8 @@ final class Opcode {
   static final int SIPUSH = 0x11;
   static final int ILOAD = 0x15;
   static final int LLOAD = 0x16;
-  static final int ALOAD = 0x19;
   static final int ILOAD_0 = 0x1a;
+  static final int ALOAD_0 = 0x2a;
   static final int ISTORE = 0x36;
   static final int LSTORE = 0x37;
   static final int ISTORE_0 = 0x3b;
@@ -24,7 +24,6 @@ final class Opcode {
   static final int TABLESWITCH = 0xaa;
   static final int LOOKUPSWITCH = 0xab;
   static final int IRETURN = 0xac;
-  static final int RETURN = 0xb1;
   static final int INVOKEVIRTUAL = 0xb6;
   static final int INVOKESTATIC = 0xb8;
   static final int INVOKEDYNAMIC = 0xba;

@@ -1,9 +1,13 @@
 package dev.heddle.internal.agent.bytecode;
 
+import dev.heddle.internal.jdk.Bridge;
 import java.util.Arrays;
 
 /** A copy of a class file in the making: it reads on through the original as it writes. */
 final class Splice {
+  /** How many constants name a <i>hook</i>, which is a method of the bridge. */
+  private static final int HOOK_CONSTANTS = 6;
+
   private final ClassBytes file;
   private final byte[] copy;
 
@@ -74,6 +78,45 @@ final class Splice {
   /** Sets the length of the attribute that starts at this position of the copy and ends here. */
   void endAttribute(int position) {
     set(position + 2, 4, written - position - ClassBytes.ATTRIBUTE_HEADER);
+  }
+
+  /**
+   * Copies the constants, for some hooks to follow. Returns the index of the first new constant.
+   */
+  int extendPool(int hooks) {
+    copyUpTo(ClassBytes.POOL);
+    int first = take16();
+    put16(first + hooks * HOOK_CONSTANTS);
+    copyUpTo(file.poolEnd);
+    return first;
+  }
+
+  /** The constant with which code calls the hook that was put at {@code index}. */
+  static int hook(int firstConstant, int index) {
+    return firstConstant + (index + 1) * HOOK_CONSTANTS - 1;
+  }
+
+  void putHook(int firstConstant, int index, String name, String descriptor) {
+    int first = firstConstant + index * HOOK_CONSTANTS;
+    putText(Bridge.INTERNAL_NAME);
+    putText(name);
+    putText(descriptor);
+    put8(ClassBytes.CLASS);
+    put16(first);
+    put8(ClassBytes.NAME_AND_TYPE);
+    put16(first + 1);
+    put16(first + 2);
+    put8(ClassBytes.METHOD);
+    put16(first + 3);
+    put16(first + 4);
+  }
+
+  private void putText(String ascii) {
+    put8(ClassBytes.TEXT);
+    put16(ascii.length());
+    for (int index = 0; index < ascii.length(); index++) {
+      put8(ascii.charAt(index));
+    }
   }
 
   /** Copies the rest, and returns the whole. */

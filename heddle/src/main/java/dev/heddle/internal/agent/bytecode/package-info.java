@@ -1,4 +1,4 @@
-/** Splices preemption checks into the bytes of a class. */
+/** Splices preemption checks and patches into the bytes of a class. */
 @NullMarked
 package dev.heddle.internal.agent.bytecode;
 

@@ -1,11 +1,7 @@
 package dev.heddle.internal.agent.patch;
 
-import java.lang.classfile.ClassBuilder;
-import java.lang.classfile.ClassElement;
-import java.lang.classfile.ClassFile;
-import java.lang.classfile.ClassTransform;
-import java.lang.classfile.MethodModel;
-import java.lang.classfile.MethodTransform;
+import dev.heddle.internal.agent.bytecode.PatchSplicer;
+import dev.heddle.internal.jdk.Patch;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
@@ -20,13 +16,6 @@ import org.jspecify.annotations.Nullable;
  * registered, so that the patches outlive another agent's retransformation.
  */
 public final class Patcher implements ClassFileTransformer {
-  /** Computing new stack map frames would have to load other classes. */
-  private static final ClassFile FORMAT =
-      ClassFile.of(
-          ClassFile.StackMapsOption.DROP_STACK_MAPS,
-          ClassFile.ShortJumpsOption.FAIL_ON_SHORT_JUMPS,
-          ClassFile.DeadCodeOption.KEEP_DEAD_CODE);
-
   private final Instrumentation instrumentation;
   private final Map<String, ClassPatch> byClass = new ConcurrentHashMap<>();
 
@@ -36,17 +25,40 @@ public final class Patcher implements ClassFileTransformer {
     instrumentation.addTransformer(this, instrumentation.isRetransformClassesSupported());
   }
 
-  /** Patches a class now, without initialising it, or throws and leaves it as it was. */
-  void apply(String className, Patch... patches)
-      throws ClassNotFoundException, UnmodifiableClassException {
-    var classPatch = new ClassPatch(List.of(patches));
-    byClass.put(className.replace('.', '/'), classPatch);
-    Class<?> target = Class.forName(className, false, null);
-    if (!classPatch.attempted && instrumentation.isRetransformClassesSupported()) {
-      instrumentation.retransformClasses(target);
+  /**
+   * Patches each class in turn, without initialising it. A class that cannot be patched stays as it
+   * was, and unless the patches are {@code optional}, so do the later ones, and this throws.
+   */
+  void apply(List<Patch> patches, boolean optional) {
+    for (int from = 0, to = 0; from < patches.size(); from = to) {
+      String owner = patches.get(from).owner();
+      while (to < patches.size() && patches.get(to).owner().equals(owner)) {
+        to++;
+      }
+      String problem = apply(owner, new ClassPatch(patches.subList(from, to)));
+      if (problem != null) {
+        byClass.remove(owner.replace('.', '/'));
+        if (!optional) {
+          throw new IllegalStateException(owner + " " + problem);
+        }
+      }
     }
-    if (classPatch.problem != null) {
-      throw new IllegalStateException(className + " " + classPatch.problem);
+  }
+
+  private @Nullable String apply(String owner, ClassPatch classPatch) {
+    byClass.put(owner.replace('.', '/'), classPatch);
+    try {
+      Class<?> target = Class.forName(owner, false, null);
+      if (!classPatch.attempted && instrumentation.isRetransformClassesSupported()) {
+        instrumentation.retransformClasses(target);
+      }
+      return classPatch.problem;
+    } catch (ClassNotFoundException
+        | UnmodifiableClassException
+        | RuntimeException
+        | LinkageError
+        | InternalError refused) {
+      return "could not be changed: " + refused;
     }
   }
 
@@ -62,7 +74,7 @@ public final class Patcher implements ClassFileTransformer {
   }
 
   /** The patches of one class, and how they fared. */
-  static final class ClassPatch implements ClassTransform {
+  private static final class ClassPatch {
     private final List<Patch> patches;
 
     // Written by the thread that loads or retransforms the class.
@@ -77,34 +89,15 @@ public final class Patcher implements ClassFileTransformer {
     byte @Nullable [] applyTo(byte[] bytes) {
       attempted = true;
       try {
-        byte[] patched = FORMAT.transformClass(FORMAT.parse(bytes), this);
-        for (Patch patch : patches) {
-          if (!patch.matched) {
-            problem = "has no " + patch.method + patch.type.descriptorString() + " as expected";
-            return null;
-          }
-        }
+        byte[] patched = PatchSplicer.apply(bytes, patches);
         problem = null;
         return patched;
-      } catch (RuntimeException failure) {
+      } catch (IllegalStateException unmatched) {
+        problem = unmatched.getMessage();
+      } catch (RuntimeException | LinkageError failure) {
         problem = "could not be rewritten: " + failure;
-        return null;
       }
-    }
-
-    @Override
-    public void accept(ClassBuilder builder, ClassElement element) {
-      if (element instanceof MethodModel method) {
-        for (Patch patch : patches) {
-          if (method.methodName().equalsString(patch.method)
-              && method.methodType().isMethodType(patch.type)) {
-            patch.original = method.code().orElse(null);
-            builder.transformMethod(method, MethodTransform.transformingCode(patch));
-            return;
-          }
-        }
-      }
-      builder.with(element);
+      return null;
     }
   }
 }

@@ -3,9 +3,10 @@ package dev.heddle.internal.agent.patch;
 import static java.lang.invoke.MethodType.methodType;
 
 import dev.heddle.internal.jdk.Bridge;
+import dev.heddle.internal.jdk.Proof;
+import dev.heddle.internal.jdk.Release;
 import dev.heddle.internal.sched.Preemption;
 import dev.heddle.internal.sched.SchedulerCore;
-import java.lang.instrument.UnmodifiableClassException;
 import java.lang.invoke.MethodHandles;
 
 /**
@@ -17,21 +18,23 @@ public final class SchedulerPatches {
 
   /** Applies the group, or throws and leaves the JDK's scheduler in place. */
   public static void apply(Bridge bridge, Patcher patcher, Preemption.Preemptor preemptor)
-      throws ReflectiveOperationException, UnmodifiableClassException {
+      throws ReflectiveOperationException {
     bridge.requireUnusedScheduler();
+    Proof.require();
     var lookup = MethodHandles.lookup();
     lookup.ensureInitialized(BlockingCalls.class);
     bridge.connectBlocker(
         lookup.findStatic(BlockingCalls.class, "begin", methodType(boolean.class)),
         lookup.findStatic(BlockingCalls.class, "end", methodType(void.class)));
-    patcher.apply(
-        "jdk.internal.misc.Blocker", Patch.forward("begin", "()Z"), Patch.forward("end", "(Z)V"));
     Preemption.install(preemptor);
     try {
       bridge.replaceScheduler(SchedulerCore.global().asForkJoinPool());
-    } catch (RuntimeException | LinkageError failure) {
+      patcher.apply(Release.CURRENT.schedulerPatches(), false); // Last, since it cannot be undone.
+    } catch (RuntimeException | Error failure) {
+      bridge.restoreScheduler();
       Preemption.install(null);
       throw failure;
     }
+    patcher.apply(Release.CURRENT.optionalPatches(), true);
   }
 }

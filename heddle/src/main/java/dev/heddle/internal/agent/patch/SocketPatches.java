@@ -3,20 +3,18 @@ package dev.heddle.internal.agent.patch;
 import static java.lang.invoke.MethodType.methodType;
 
 import dev.heddle.internal.jdk.Bridge;
+import dev.heddle.internal.jdk.Release;
 import dev.heddle.internal.poll.JdkDescriptors;
 import dev.heddle.internal.poll.Poller;
 import dev.heddle.internal.poll.SocketPoller;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Timers;
 import java.io.IOException;
-import java.lang.instrument.UnmodifiableClassException;
 import java.lang.invoke.MethodHandles;
 import java.util.function.BooleanSupplier;
 
 /** Moves the waits of the JDK's sockets, pipes and selectors into the global scheduler's poller. */
 public final class SocketPatches {
-  private static final String DESCRIPTOR = "Ljava/io/FileDescriptor;";
-
   private SocketPatches() {}
 
   /**
@@ -24,8 +22,7 @@ public final class SocketPatches {
    * fails the whole group is off. A wait without the news of each close would leave a stale
    * registration behind, and hang the next socket to get that number.
    */
-  public static void apply(Bridge bridge, Patcher patcher)
-      throws ReflectiveOperationException, UnmodifiableClassException {
+  public static void apply(Bridge bridge, Patcher patcher) throws ReflectiveOperationException {
     var lookup = MethodHandles.lookup();
     var transfer = methodType(int.class, int.class, byte[].class, int.class, int.class);
     bridge.connectSockets(
@@ -40,22 +37,7 @@ public final class SocketPatches {
             JdkDescriptors.class, "isRegistered", methodType(boolean.class, int.class)),
         lookup.findStatic(JdkDescriptors.class, "receive", transfer),
         lookup.findStatic(JdkDescriptors.class, "send", transfer));
-    JdkDescriptors.forget(-1); // Loads its classes now: a close may come from a class loader.
-    patcher.apply(
-        "sun.nio.ch.UnixDispatcher", Patch.announce("close", "(" + DESCRIPTOR + ")V", 0, "forget"));
-    patcher.apply(
-        "sun.nio.ch.DatagramDispatcher",
-        Patch.announce("dup", "(" + DESCRIPTOR + DESCRIPTOR + ")V", 1, "forget"));
-    patcher.apply(
-        "sun.nio.ch.NioSocketImpl",
-        Patch.redirectCall("implRead", "([BIIJ)I", "tryRead", "(" + DESCRIPTOR + "[BII)I"),
-        Patch.redirectCall("implWrite", "([BII)I", "tryWrite", "(" + DESCRIPTOR + "[BII)I"));
-    patcher.apply(
-        "sun.nio.ch.Poller",
-        Patch.forward("poll", "(IIJLjava/util/function/BooleanSupplier;)V"),
-        Patch.forward("pollSelector", "(IJ)V"),
-        Patch.forward("stopPoll", "(II)V"),
-        Patch.dropCall("<clinit>", "()V", "start"));
+    patcher.apply(Release.CURRENT.socketPatches(), false);
   }
 
   /** Initialised by the first wait, which is also what opens the poller. */

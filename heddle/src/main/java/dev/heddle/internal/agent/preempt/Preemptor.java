@@ -86,10 +86,9 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     this.bridge = bridge;
   }
 
-  /** Readies the bridge and the JIT compiler, before any class gets a check. */
+  /** Readies the bridge, before any class gets a check. */
   public void connectChecks() {
     Sites.connect(bridge, Worker.class, this);
-    bridge.pollInCountedLoops();
   }
 
   /** The slow path of the check at {@code site}, on the thread that reached it. */
@@ -173,8 +172,8 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
       } catch (OutOfMemoryError full) {
         Warnings.survive(full);
         continue;
-      } catch (UnsupportedOperationException debuggerHasTheRight) {
-        // It is right that nothing is paused behind a debugger's back.
+      } catch (UnsupportedOperationException unavailable) {
+        // It is right that nothing is paused behind a debugger's back, or where that is unsafe.
       } catch (RuntimeException | LinkageError failure) {
         Warnings.print("threads that reach no check will not be paused: " + failure);
       }

@@ -1,0 +1,40 @@
+package dev.heddle.internal.jdk;
+
+import static java.lang.invoke.MethodType.methodType;
+
+import java.lang.invoke.MethodHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A carrier that may be stopped beneath its virtual thread. Where monitors pin, only that thread
+ * can find out whether it holds one, so it leaves the answer here before it stops.
+ */
+public class StoppingThread extends Thread {
+  /** Whether the virtual thread was pinned at its latest stop. Written on this thread. */
+  volatile boolean stoppedPinned;
+
+  /** An unstarted thread that inherits no thread-local values. */
+  protected StoppingThread(ThreadGroup group, @Nullable Runnable body, String name) {
+    super(group, body, name, 0, false);
+  }
+
+  /** Precedes a stop of the caller's carrier. */
+  public static void noteStop() {
+    if (Release.CURRENT.monitorsPin() && JdkThreads.carrier() instanceof StoppingThread carrier) {
+      try {
+        carrier.stoppedPinned = (boolean) Pins.IS_PINNED.invokeExact();
+      } catch (Throwable failure) {
+        throw JdkThreads.rethrow(failure);
+      }
+    }
+  }
+
+  private static final class Pins {
+    static final MethodHandle IS_PINNED =
+        Internals.function(
+                Internals.type("jdk.internal.vm.Continuation"),
+                "isPinned",
+                methodType(boolean.class, Internals.type("jdk.internal.vm.ContinuationScope")))
+            .bindTo(Internals.constant(Internals.type("java.lang.VirtualThread"), "VTHREAD_SCOPE"));
+  }
+}
