@@ -275,7 +275,7 @@ class DumpTest {
     return Culprits.worstFirst().stream()
         .anyMatch(
             culprit ->
-                culprit.seenAt() > began && culprit.stack().isIn(Faults.class.getName(), method));
+                culprit.seenAt() > began && culprit.stack().blamedMethod().equals(Faults.class.getName() + "." + method));
   }
 
   @Test
