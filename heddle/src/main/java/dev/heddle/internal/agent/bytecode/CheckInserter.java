@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * slow: Spring Boot started 900 ms later with the JDK's ClassFile API, and 560 ms later with ASM.
  */
 public final class CheckInserter {
-  /** Room for the six constants that name the bridge's method. */
-  private static final int POOL_GROWTH = 64;
+  /** Room for the constants that name the bridge's two methods. */
+  private static final int POOL_GROWTH = 128;
 
   private CheckInserter() {}
 
@@ -27,12 +27,12 @@ public final class CheckInserter {
       growth += changes.get(index).count() * MethodChecks.MOST_GROWTH;
     }
     var splice = new Splice(file, growth);
-    int firstConstant = splice.extendPool(1);
-    splice.putHook(firstConstant, 0, "check", "(II)V");
-    int callee = Splice.hook(firstConstant, 0);
+    int firstConstant = splice.extendPool(2);
+    splice.putHook(firstConstant, 0, "check", "(I)I");
+    splice.putHook(firstConstant, 1, "look", "(I)V");
     String className = file.name();
     for (int index = 0; index < changes.size(); index++) {
-      changes.get(index).write(splice, className, callee);
+      changes.get(index).write(splice, className, firstConstant);
     }
     return splice.finish();
   }
