@@ -10,6 +10,7 @@ import dev.heddle.benchmarks.net.TcpSuite;
 import dev.heddle.benchmarks.net.UnchangedServersSuite;
 import dev.heddle.benchmarks.preemption.PreemptionSuite;
 import dev.heddle.benchmarks.scheduler.SchedulerSuite;
+import dev.heddle.benchmarks.sharing.SharingSuite;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -20,6 +21,7 @@ public final class Main {
   private static Map<String, Suite> suites() {
     var suites = new LinkedHashMap<String, Suite>();
     suites.put("scheduler", new SchedulerSuite());
+    suites.put("sharing", new SharingSuite());
     suites.put("channels", new ChannelSuite());
     suites.put("tcp", new TcpSuite());
     suites.put("servers", new ServersSuite());
@@ -39,6 +41,7 @@ public final class Main {
       System.err.println("no suite named " + arguments[0] + "; there are " + suites.keySet());
       System.exit(2);
     }
+    MeasuredJar.putFirst();
     for (var suite : suites.entrySet()) {
       if (arguments.length == 0 || arguments[0].equals(suite.getKey())) {
         suite.getValue().run(new Report(suite.getKey(), arguments.length > 1 ? arguments[1] : ""));
