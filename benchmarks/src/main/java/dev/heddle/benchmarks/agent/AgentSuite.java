@@ -2,24 +2,48 @@ package dev.heddle.benchmarks.agent;
 
 import dev.heddle.benchmarks.Contender;
 import dev.heddle.benchmarks.EmptyAgent;
+import dev.heddle.benchmarks.MeasuredJar;
 import dev.heddle.benchmarks.Report;
 import dev.heddle.benchmarks.Report.Figure;
 import dev.heddle.benchmarks.Suite;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Locale;
+import java.util.concurrent.TimeUnit;
+import org.openjdk.jmh.annotations.Mode;
+import org.openjdk.jmh.results.Result;
+import org.openjdk.jmh.runner.Runner;
+import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.Options;
+import org.openjdk.jmh.runner.options.OptionsBuilder;
+import org.openjdk.jmh.runner.options.TimeValue;
+import org.openjdk.jmh.runner.options.VerboseMode;
 
 /** What the agent gains an unchanged program, and what it costs. */
 public final class AgentSuite implements Suite {
+  private static final TimeValue ITERATION = TimeValue.milliseconds(200);
+
+  private enum Setting {
+    PLATFORM("on a platform thread"),
+    VIRTUAL("on a virtual thread"),
+    ARMED("with checks armed");
+
+    final String title;
+
+    Setting(String title) {
+      this.title = title;
+    }
+  }
+
   @Override
   public void run(Report report) throws Exception {
     startUp(report, "Start-up of a small program, ms", Hello.class);
     startUp(report, "Start-up of Helidon, ms", HelidonServer.class);
-    compute(report, "Compute on a platform thread", "platform");
-    compute(report, "Compute on a virtual thread", "virtual");
-    compute(report, "Compute with checks armed", "contended");
+    for (Setting setting : Setting.values()) {
+      for (Kernel kernel : Kernel.values()) {
+        compute(report, setting, kernel);
+      }
+    }
   }
 
   private static void startUp(Report report, String title, Class<?> main) throws Exception {
@@ -37,35 +61,47 @@ public final class AgentSuite implements Suite {
     return (System.nanoTime() - start) / 1e6;
   }
 
-  /** Takes each kernel's best over several JVMs, since the JIT's choices vary between them. */
-  private static void compute(Report report, String title, String where) throws Exception {
+  private static void compute(Report report, Setting setting, Kernel kernel) throws Exception {
+    String name = kernel.name().toLowerCase(Locale.ROOT).replace('_', ' ');
+    String title = "Compute " + setting.title + ": " + name + ", µs";
     if (!report.wants(title)) {
       return;
     }
-    String alone = where.equals("contended") ? "virtual" : where;
-    List<Contender> contenders =
-        List.of(
-            Contender.agent("Heddle", Compute.class, where),
-            Contender.jdk("JDK", Compute.class, alone),
-            Contender.jdk("an empty agent", Compute.class, alone).withFlags(EmptyAgent.flag()));
-    var best = new double[contenders.size()][Kernel.values().length];
-    Arrays.stream(best).forEach(times -> Arrays.fill(times, Double.MAX_VALUE));
-    for (int round = 0; round < 7; round++) {
-      for (int index = 0; index < best.length; index++) {
-        List<String> lines = contenders.get(index).output().lines().toList();
-        double[] times = best[index];
-        Arrays.setAll(
-            times, kernel -> Math.min(times[kernel], Double.parseDouble(lines.get(kernel))));
-      }
+    boolean armed = setting == Setting.ARMED;
+    var figures = new ArrayList<Figure>();
+    figures.add(time("Heddle", kernel, setting, "-javaagent:" + MeasuredJar.path()));
+    figures.add(time("JDK", kernel, armed ? Setting.VIRTUAL : setting));
+    if (!armed) {
+      figures.add(time("an empty agent", kernel, setting, EmptyAgent.flag()));
     }
-    Kernel[] kernels = Kernel.values();
-    for (int index = 0; index < kernels.length; index++) {
-      String name = kernels[index].name().toLowerCase(Locale.ROOT).replace('_', ' ');
-      var figures = new ArrayList<Figure>();
-      for (int contender = 0; contender < best.length; contender++) {
-        figures.add(new Figure(contenders.get(contender).name(), best[contender][index]));
-      }
-      report.cost(title + ": " + name + ", µs", figures);
-    }
+    report.cost(title, figures);
+  }
+
+  /** JMH's mean over several JVMs, since the JIT's choices vary, with its 99.9% interval. */
+  private static Figure time(String contender, Kernel kernel, Setting setting, String... agent)
+      throws RunnerException {
+    Options options =
+        new OptionsBuilder()
+            .include(Compute.class.getName())
+            .param("kernel", kernel.name())
+            .param("armed", Boolean.toString(setting == Setting.ARMED))
+            .jvmArgs(agent)
+            .jvmArgsAppend(
+                "-XX:+UseG1GC",
+                "--sun-misc-unsafe-memory-access=allow",
+                "-Djmh.executor=" + (setting == Setting.PLATFORM ? "PLATFORM" : "VIRTUAL"))
+            .mode(Mode.AverageTime)
+            .timeUnit(TimeUnit.MICROSECONDS)
+            .forks(Integer.getInteger("benchmarks.forks", 2))
+            .warmupIterations(kernel == Kernel.JACKSON ? 10 : 4)
+            .warmupTime(ITERATION)
+            .measurementIterations(5)
+            .measurementTime(ITERATION)
+            .shouldFailOnError(true)
+            .verbosity(VerboseMode.SILENT)
+            .build();
+    Result<?> result = new Runner(options).runSingle().getPrimaryResult();
+    double[] interval = result.getScoreConfidence();
+    return new Figure(contender, result.getScore(), Math.max(interval[0], 0), interval[1]);
   }
 }

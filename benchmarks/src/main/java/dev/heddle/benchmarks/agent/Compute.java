@@ -1,48 +1,46 @@
 package dev.heddle.benchmarks.agent;
 
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.concurrent.Callable;
-import java.util.concurrent.Executors;
-import java.util.concurrent.FutureTask;
+import org.jspecify.annotations.Nullable;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Level;
+import org.openjdk.jmh.annotations.Param;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
 
-/** Prints the best time of each {@link Kernel}, in microseconds, one to a line. */
-public final class Compute {
-  private static final long NANOS_A_KERNEL = 350_000_000;
+/** The JMH benchmark of a {@link Kernel}. */
+@State(Scope.Thread)
+public class Compute {
+  /** What to compute. */
+  @Param public Kernel kernel = Kernel.VECTOR_SUM;
 
-  @SuppressWarnings("NonFinalStaticField") // Keeps the compiler from dropping the work.
-  static volatile long sink;
+  /** Whether to arm the kernel's checks first, which needs the agent and a virtual thread. */
+  @Param("false")
+  public boolean armed;
 
-  private Compute() {}
+  private @Nullable ArmedChecks checks;
 
-  /**
-   * The argument is {@code platform}, {@code virtual}, or {@code contended}: on a virtual thread,
-   * after more of the kernel than there are cores has run, which arms its checks.
-   */
-  public static void main(String[] arguments) throws Exception {
-    for (Kernel kernel : Kernel.values()) {
-      if (arguments[0].equals("contended")) {
-        var crowd = new ArrayList<Callable<Long>>();
-        for (int index = 0; index < 3 * Runtime.getRuntime().availableProcessors(); index++) {
-          crowd.add(() -> best(kernel, NANOS_A_KERNEL / 5));
-        }
-        try (var executor = Executors.newVirtualThreadPerTaskExecutor()) {
-          executor.invokeAll(crowd);
-        }
-      }
-      var timing = new FutureTask<>(() -> best(kernel, NANOS_A_KERNEL));
-      (arguments[0].equals("platform") ? Thread.ofPlatform() : Thread.ofVirtual()).start(timing);
-      System.out.println(timing.get() / 1e3);
+  /** Arms the checks, and leaves no other thread running. */
+  @Setup
+  public void arm() throws Exception {
+    if (armed) {
+      checks = ArmedChecks.arm(kernel);
     }
   }
 
-  private static long best(Kernel kernel, long nanos) throws IOException {
-    long best = Long.MAX_VALUE;
-    long end = System.nanoTime() + (kernel == Kernel.JACKSON ? 4 * nanos : nanos);
-    for (long start = System.nanoTime(); start < end; start = System.nanoTime()) {
-      sink = kernel.run();
-      best = Math.min(best, System.nanoTime() - start);
+  /** Fails the trial if the checks did not stay armed through the iteration. */
+  @TearDown(Level.Iteration)
+  public void verify() throws ReflectiveOperationException {
+    if (checks != null) {
+      checks.verify();
     }
-    return best;
+  }
+
+  /** One call of the kernel. */
+  @Benchmark
+  public long call() throws IOException {
+    return kernel.run();
   }
 }

@@ -10,14 +10,18 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Computations of a few milliseconds, chosen for the variety of their loops. */
-enum Kernel {
+/**
+ * Computations, most of a few milliseconds, chosen for the variety of their loops. One that has
+ * loops of its own keeps them in the method of its name, where {@link ArmedChecks} looks for them.
+ */
+public enum Kernel {
   VECTOR_SUM,
   MATRIX_PRODUCT,
   SIEVE,
   RECURSION,
   COLLATZ,
   LONG_COUNTER,
+  COUNTED_LOOP,
   LINKED_LIST,
   ITERATOR,
   BINARY_SEARCH,
@@ -52,6 +56,7 @@ enum Kernel {
       case RECURSION -> fibonacci(29);
       case COLLATZ -> collatz(20_000);
       case LONG_COUNTER -> longCounter();
+      case COUNTED_LOOP -> countedLoop();
       case LINKED_LIST -> linkedList();
       case ITERATOR -> iterator();
       case BINARY_SEARCH -> binarySearch();
@@ -128,6 +133,15 @@ enum Kernel {
     long sum = 0;
     for (long index = 0; index < 4_000_000; index++) {
       sum += index ^ (index >>> 3);
+    }
+    return sum;
+  }
+
+  /** One innermost loop that lasts tens of milliseconds, so that its own check must be armed. */
+  private static long countedLoop() {
+    int sum = 0;
+    for (int index = 0; index < 60_000_000; index++) {
+      sum += NUMBERS[index & 0xfff] ^ index;
     }
     return sum;
   }
