@@ -1,7 +1,6 @@
 package dev.heddle.benchmarks.sharing;
 
 import dev.heddle.Scheduler;
-import dev.heddle.Stats;
 import dev.heddle.benchmarks.sharing.Census.Count;
 import java.util.ArrayList;
 import java.util.Map;
@@ -12,8 +11,6 @@ public final class Counting {
   private static final int WINDOW_MILLIS = 250;
   private static final int WINDOWS = 3;
 
-  private record Window(Recorder recorder, double operations, double dispatches) {}
-
   private Counting() {}
 
   /** The arguments are the operation, and how many fields to list behind each count. */
@@ -22,15 +19,15 @@ public final class Counting {
     Operation operation = Operation.valueOf(arguments[0]);
     operation.start();
     record(WARM_UP_MILLIS);
-    var windows = new ArrayList<Window>();
+    var windows = new ArrayList<Recorder>();
     while (windows.size() < WINDOWS) {
       windows.add(record(WINDOW_MILLIS));
     }
     Operation.STOPPED.set(true);
     int procs = Scheduler.global().stats().procs();
     int fields = Integer.parseInt(arguments[1]);
-    for (Window window : windows) {
-      var census = new Census(window.recorder().touches(), procs);
+    for (Recorder window : windows) {
+      var census = new Census(window.touches(), procs);
       for (Count count : Count.values()) {
         System.out.print(census.total(count) / window.operations() + " ");
       }
@@ -42,21 +39,17 @@ public final class Counting {
     }
   }
 
-  private static Window record(int millis) throws InterruptedException {
-    Stats before = Scheduler.global().stats();
-    Recorder recorder = Recorder.open();
-    long first = Operation.DONE.sum();
+  private static Recorder record(int millis) throws InterruptedException {
+    Recorder window = Recorder.open();
     Thread.sleep(millis);
     Recorder.close();
-    long operations = Operation.DONE.sum() - first;
-    return new Window(
-        recorder, operations, Scheduler.global().stats().dispatches() - before.dispatches());
+    return window;
   }
 
-  private static void list(Census census, Window window, int fields) {
+  private static void list(Census census, Recorder window, int fields) {
     System.err.printf(
-        "  the last window: %.0f operations, %.0f dispatches, %d processors; left out: %s%n",
-        window.operations(), window.dispatches(), census.processors, census.kindsLeftOut);
+        "  the last window: %.0f operations, %d processors; left out: %s%n",
+        window.operations(), census.processors, census.kindsLeftOut);
     for (Count count : Count.values()) {
       System.err.println("  " + count.title);
       census.byField(count).entrySet().stream()

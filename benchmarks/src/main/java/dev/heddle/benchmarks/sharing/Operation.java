@@ -8,7 +8,6 @@ import dev.heddle.net.Listener;
 import java.io.IOException;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.LongAdder;
 
 /** The workloads, each of which repeats one operation of the scheduler in many goroutines. */
 enum Operation {
@@ -17,9 +16,6 @@ enum Operation {
   SPAWN("Spawn by 128 parents"),
   SLEEP("Sleep of 1 ms among 10,000"),
   SOCKET("Socket wake-up among 2,000 pairs");
-
-  /** How many operations have been done. */
-  static final LongAdder DONE = new LongAdder();
 
   /** Ends the workload. */
   static final AtomicBoolean STOPPED = new AtomicBoolean();
@@ -75,7 +71,7 @@ enum Operation {
     for (int child = 0; child < BATCH; child++) {
       Go.go(
           () -> {
-            DONE.increment();
+            Recorder.countOperation();
             finished.countDown();
           });
     }
@@ -93,7 +89,7 @@ enum Operation {
           () -> {
             while (!STOPPED.get()) {
               operation.run();
-              DONE.increment();
+              Recorder.countOperation();
             }
           });
     }

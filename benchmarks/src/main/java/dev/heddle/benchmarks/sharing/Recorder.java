@@ -10,6 +10,7 @@ import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.LongAdder;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +41,8 @@ public final class Recorder {
   private final AtomicReference<IdentityHashMap<Thread, Log>> logs =
       new AtomicReference<>(new IdentityHashMap<>());
 
+  private final LongAdder operations = new LongAdder();
+
   private Recorder() {}
 
   static Recorder open() {
@@ -50,6 +53,18 @@ public final class Recorder {
 
   static void close() {
     OPEN.set(null);
+  }
+
+  /** Counts an operation in the open window, so that it ends for operations and accesses alike. */
+  static void countOperation() {
+    Recorder recorder = OPEN.get();
+    if (recorder != null) {
+      recorder.operations.increment();
+    }
+  }
+
+  double operations() {
+    return operations.doubleValue();
   }
 
   List<Touch> touches() {
