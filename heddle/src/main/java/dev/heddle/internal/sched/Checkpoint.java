@@ -134,7 +134,9 @@ final class Checkpoint {
   private long park(boolean forShortWork) {
     StackRoom.requireForNativeCall();
     core.evacuate(worker.queue);
-    Observation.report(Offence.Kind.PREEMPTED, worker, progress, computed);
+    if (computed >= core.sliceNanos) {
+      Observation.report(Offence.Kind.PREEMPTED, worker, progress, computed);
+    }
     Events.mark(worker, EventSink.Mark.PREEMPTION);
     Processor held = core.longRuns.park(run);
     worker.counters.preemptions++;

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class LongRuns extends SpinLock {
   private final SchedulerCore core;
 
-  /** Guarded by the lock. */
+  /** Guarded by the lock, apart from its volatile verdicts. */
   final RunTable table;
 
   final Probation probation;
@@ -314,8 +314,8 @@ public final class LongRuns extends SpinLock {
     return stopped > 0 && active > 1;
   }
 
-  /** Whether any run is paused, or computes without a processor. */
-  public boolean hasDetached() {
-    return paused + detached > 0;
+  /** Whether the preemptor has runs to pause or resume. */
+  public boolean needsPauses() {
+    return table.needsPauses;
   }
 }

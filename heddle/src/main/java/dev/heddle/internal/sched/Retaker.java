@@ -139,10 +139,11 @@ final class Retaker {
       return false;
     }
     handOffs++;
+    worker.quantum.set(stall.blocked ? Tuning.WORKER_QUANTUM : Long.getLong("lq", core.sliceNanos));
     core.handOff(worker, processor);
-    Offence.Kind kind = stall.blocked ? Offence.Kind.BLOCKED : Offence.Kind.COMPUTING;
-    Observation.report(kind, worker, stall.progress, Clock.now() - stall.since);
-    if (to == State.DETACHED) {
+    if (stall.blocked) {
+      stall.report(Offence.Kind.BLOCKED, Clock.now());
+    } else if (core.longRuns.needsPauses()) {
       Preemption.wakePreemptor();
     }
     return true;
@@ -167,10 +168,12 @@ final class Retaker {
         samples--;
         stall.sample(now);
       }
+      if ((state.isDetached() || state == State.PAUSED) && now - stall.since >= core.sliceNanos) {
+        stall.report(Offence.Kind.COMPUTING, now);
+      }
       State next = state;
       if ((state == State.BLOCKED || state == State.CONTENDING) && computes(stall)) {
         next = State.DETACHED;
-        Preemption.wakePreemptor();
       } else if ((state.isDetached() || state == State.CONTENDING) && stall.blocked) {
         next = blockedState(run.worker, now);
       }

@@ -1,5 +1,7 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.sched.observe.Observation;
+import dev.heddle.internal.sched.observe.Offence;
 import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.os.ThreadProbe;
 import dev.heddle.internal.sched.policy.Tuning;
@@ -27,6 +29,7 @@ final class Stall {
   private long cpuTime;
   private boolean sawRunning;
   private boolean doubted;
+  private boolean reported;
 
   Stall(Worker worker) {
     this.worker = worker;
@@ -47,6 +50,7 @@ final class Stall {
     nextSampleAt = 0;
     sawRunning = false;
     doubted = false;
+    reported = false;
     return false;
   }
 
@@ -67,7 +71,7 @@ final class Stall {
     long before = cpuTime;
     cpuTime = ThreadUsage.cpuTime(worker);
     long used = sampledAt == 0 ? 0 : cpuTime - before;
-    boolean busy = used > (now - sampledAt) * 3 / 4;
+    boolean busy = used > (now - sampledAt) / 8; // It may share its core.
     sampledAt = now;
     long start = System.nanoTime();
     boolean asleep = (blocked && used == 0) || (!busy && probe.isBlocked(now, now - since));
@@ -80,6 +84,14 @@ final class Stall {
       awakeAt = asleep ? awakeAt : now;
       computed = asleep ? 0 : computed + used;
       nextSampleAt = now + Math.min((now - since) / 2, Tuning.SAMPLE_PERIOD / 2);
+    }
+  }
+
+  /** Tells the diagnostics of the run, once. */
+  void report(Offence.Kind kind, long now) {
+    if (!reported) {
+      reported = true;
+      Observation.report(kind, worker, progress, now - since);
     }
   }
 

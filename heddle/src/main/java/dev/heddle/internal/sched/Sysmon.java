@@ -104,6 +104,7 @@ final class Sysmon implements Runnable {
     }
     long now = Clock.now();
     core.sysmonTicks++;
+    ((RuntimeThread) Thread.currentThread()).quantum.setOwn(Tuning.SYSMON_QUANTUM);
     // What sysmon wakes would queue behind a crowd, which a worker's own timers go ahead of.
     core.fireTimers(now - (core.isCrowded ? Tuning.SAMPLE_PERIOD : Tuning.TIMER_GRACE));
     if (now - due > Tuning.JVM_PAUSE && !skippedLast) {
@@ -136,7 +137,7 @@ final class Sysmon implements Runnable {
       retaker.followRuns(now);
     }
     load.tick(now);
-    if (runs.hasDetached() || (sawQueue && runs.hasQueue())) {
+    if (runs.needsPauses() || (sawQueue && runs.hasQueue())) {
       Preemption.keepPreemptorAwake();
     }
     sawQueue = runs.hasQueue();
@@ -144,7 +145,7 @@ final class Sysmon implements Runnable {
 
   /** Sets the length of the next tick by what this one {@code found}. */
   private void pace(int found, long now) {
-    actedAt = (found & (Retaker.ACTION | Retaker.SLOW)) != 0 || core.longRuns.hasDetached() ? now : actedAt;
+    actedAt = (found & (Retaker.ACTION | Retaker.SLOW)) != 0 || core.longRuns.needsPauses() ? now : actedAt;
     boolean reserved = (found & Retaker.RESERVATION) != 0 && core.idle.hasIdleProcessor();
     boolean calm = (found & Retaker.STALL) == 0 && now - actedAt > Tuning.CALM_AFTER;
     long longest =

@@ -200,7 +200,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
       lockHolders.promote(runs);
       resume(core);
     }
-    if (!runs.hasDetached()) {
+    if (!runs.needsPauses()) {
       return runs.hasQueue() ? Tuning.LOCK_SCAN_PERIOD : Clock.NEVER;
     }
     // Runs end and arrive meanwhile, so one pass may not settle everything.

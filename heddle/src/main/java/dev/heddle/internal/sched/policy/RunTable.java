@@ -17,6 +17,12 @@ public final class RunTable {
   public final Admission admission = new Admission();
   public final Probation probation;
 
+  /**
+   * Whether runs are to be paused or resumed. A pause holds up short runs too, so outside a burst a
+   * few may compute without a processor for their first slice. Anyone may read it.
+   */
+  public volatile boolean needsPauses;
+
   private final long slice;
   private final RunOrder order;
   private final HeapBound heap;
@@ -142,7 +148,7 @@ public final class RunTable {
   /** The run without a processor that is to be paused now, if any. */
   public @Nullable LongRun toPause(long now) {
     LongRun last = null;
-    for (int index = 0; index < size; index++) {
+    for (int index = 0; index < size && needsPauses; index++) {
       LongRun run = runs[index];
       if (run.state == State.DETACHED) {
         if (mustGiveWay(run, now, false)) {
@@ -241,11 +247,13 @@ public final class RunTable {
     order.finishInOrder = heap.isFilling;
     admission.firstRuns.clearCounts();
     admission.laterRuns.clearCounts();
+    int freshlyDetached = 0;
     for (int index = 0; index < size; index++) {
       LongRun run = runs[index];
       if (computes(run.state)) {
         order.charge(run, now);
       }
+      freshlyDetached += run.state.isDetached() && run.used < slice ? 1 : 0;
       if (run.isYoung() && (computes(run.state) || run.state.isStopped())) {
         siftingOf(run).countYoung(run, run.used >= slice / 2);
       } else if (!run.isYoung() && !run.isCountedAsHog) {
@@ -253,6 +261,10 @@ public final class RunTable {
         siftingOf(run).countHog(now, conditions.procs);
       }
     }
+    int detached = count(State.DETACHED) + count(State.UNSTOPPABLE) + count(State.NATIVE);
+    boolean isBurst = conditions.newWait || conditions.wokenSetAside > 0;
+    int leftAlone = isBurst ? 0 : Math.min(freshlyDetached, 2 * conditions.procs);
+    needsPauses = count(State.PAUSED) > 0 || detached > leftAlone;
     admission.judge(now, conditions, this, heap);
   }
 }

@@ -161,6 +161,12 @@ public final class Tuning {
   /** A tick costs tens of microseconds, so this takes a few percent of one core. */
   public static final long TICK = MILLISECOND;
 
+  /** The least that Linux grants, with which a thread that wakes takes a busy core at once. */
+  public static final long SYSMON_QUANTUM = 100 * MICROSECOND;
+
+  /** Between sysmon's and the default, so that a worker takes a core from the JIT compiler. */
+  public static final long WORKER_QUANTUM = Long.getLong("pq", 400 * MICROSECOND);
+
   /** Blocked goroutines come in crowds, so after a hand-off the next look comes quickly. */
   public static final long URGENT_TICK = 40 * MICROSECOND;
 
