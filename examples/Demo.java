@@ -51,7 +51,7 @@ public class Demo {
     Linker linker = Linker.nativeLinker();
     MethodHandle usleep =
         linker.downcallHandle(
-            linker.defaultLookup().findOrThrow("usleep"),
+            linker.defaultLookup().find("usleep").orElseThrow(),
             FunctionDescriptor.ofVoid(ValueLayout.JAVA_INT));
     Queue<Reply> replies = new ConcurrentLinkedQueue<>();
     long start;

@@ -1,16 +1,10 @@
 package java.lang;
 
-import java.lang.invoke.MethodHandles;
-import java.util.HashMap;
-import java.util.Map;
-import jdk.internal.loader.NativeLibrary;
-import jdk.internal.loader.RawNativeLibraries;
+import static java.lang.HeddleStructs.at;
+
 import jdk.internal.misc.Unsafe;
 
-/**
- * Reaches HotSpot's flags through the tables that it exports for serviceability tools, which say
- * where every field lies. The agent defines this class in {@code java.lang}.
- */
+/** Reads and sets HotSpot's flags. The agent defines this class in {@code java.lang}. */
 final class HeddleFlags {
   private static final Unsafe UNSAFE = Unsafe.getUnsafe();
 
@@ -20,42 +14,27 @@ final class HeddleFlags {
   /** The turns between two polls that G1 and ZGC choose. */
   private static final int TURNS_A_POLL = 1000;
 
-  private final NativeLibrary jvm =
-      RawNativeLibraries.newInstance(MethodHandles.lookup()).load(System.mapLibraryName("jvm"));
+  // The places of the table of flags and of its length, and of the fields of a flag.
+  private final long table;
+  private final long count;
+  private final long nameOffset;
+  private final long valueOffset;
+  private final long originOffset;
 
-  /** The offset of each field of {@code JVMFlag}, or the address of a static one. */
-  private final Map<String, Long> fields = new HashMap<>();
-
-  private long flagSize;
+  private final long flagSize = HeddleStructs.sizeOf("JVMFlag");
 
   private HeddleFlags() {
-    if (jvm == null || jvm.find("gHotSpotVMStructs") == 0) {
-      return;
-    }
-    long typeName = symbol("gHotSpotVMStructEntryTypeNameOffset");
-    long stride = symbol("gHotSpotVMStructEntryArrayStride");
-    for (long entry = symbol("gHotSpotVMStructs"); at(entry + typeName) != 0; entry += stride) {
-      if (isText(at(entry + typeName), "JVMFlag")) {
-        long name = at(entry + symbol("gHotSpotVMStructEntryFieldNameOffset"));
-        long address = at(entry + symbol("gHotSpotVMStructEntryAddressOffset"));
-        long offset = at(entry + symbol("gHotSpotVMStructEntryOffsetOffset"));
-        for (String field : new String[] {"flags", "numFlags", "_name", "_addr", "_flags"}) {
-          if (isText(name, field)) {
-            fields.put(field, address != 0 ? address : offset);
-          }
-        }
-      }
-    }
-    typeName = symbol("gHotSpotVMTypeEntryTypeNameOffset");
-    stride = symbol("gHotSpotVMTypeEntryArrayStride");
-    for (long entry = symbol("gHotSpotVMTypes"); at(entry + typeName) != 0; entry += stride) {
-      if (isText(at(entry + typeName), "JVMFlag") && fields.size() == 5) {
-        flagSize = at(entry + symbol("gHotSpotVMTypeEntrySizeOffset"));
-      }
-    }
+    long[] places =
+        HeddleStructs.fields(
+            new String[] {"JVMFlag"}, "flags", "numFlags", "_name", "_addr", "_flags");
+    table = places[0];
+    count = places[1];
+    nameOffset = places[2];
+    valueOffset = places[3];
+    originOffset = places[4];
   }
 
-  /** Replaces the name in {@code parts} with whether that flag is known to be on. */
+  /** Replaces the name in {@code parts} with whether that flag is on. */
   static void isOn(Object[] parts) {
     var flags = new HeddleFlags();
     long flag = flags.find((String) parts[0]);
@@ -82,13 +61,9 @@ final class HeddleFlags {
   }
 
   private long find(String name) {
-    if (flagSize == 0) {
-      return 0;
-    }
-    long flag = at(fields.get("flags"));
-    long nameOffset = fields.get("_name");
-    for (long left = at(fields.get("numFlags")); left > 0; left--, flag += flagSize) {
-      if (isText(at(flag + nameOffset), name)) {
+    long flag = at(table);
+    for (long left = at(count); left > 0; left--, flag += flagSize) {
+      if (HeddleStructs.isText(at(flag + nameOffset), name)) {
         return flag;
       }
     }
@@ -96,28 +71,10 @@ final class HeddleFlags {
   }
 
   private boolean isUnset(long flag) {
-    return flag != 0 && (UNSAFE.getInt(flag + fields.get("_flags")) & ORIGIN) == 0;
+    return flag != 0 && (UNSAFE.getInt(flag + originOffset) & ORIGIN) == 0;
   }
 
   private long valueOf(long flag) {
-    return at(flag + fields.get("_addr"));
-  }
-
-  private long symbol(String name) {
-    return at(jvm.find(name));
-  }
-
-  private static long at(long address) {
-    return UNSAFE.getLong(address);
-  }
-
-  private static boolean isText(long address, String ascii) {
-    int index = 0;
-    while (address != 0
-        && index < ascii.length()
-        && UNSAFE.getByte(address + index) == ascii.charAt(index)) {
-      index++;
-    }
-    return index == ascii.length() && UNSAFE.getByte(address + index) == 0;
+    return at(flag + valueOffset);
   }
 }

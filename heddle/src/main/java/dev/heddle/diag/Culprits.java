@@ -1,5 +1,6 @@
 package dev.heddle.diag;
 
+import dev.heddle.internal.jdk.JdkModules;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.observe.Offence;
@@ -13,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class Culprits {
   private static final int MOST = 64;
 
-  private static final boolean HAS_RECORDER = ModuleLayer.boot().findModule("jdk.jfr").isPresent();
+  private static final boolean HAS_RECORDER = JdkModules.has("jdk.jfr");
 
   /** Replaced by the observer's thread alone, so a dump needs no lock. */
   private static volatile List<Culprit> known = List.of();

@@ -16,7 +16,7 @@ record Stack(List<StackTraceElement> frames) {
     for (int index = 0; index < trace.length && isRuntime(trace[index]); index++) {
       start =
           trace[index].getClassName().equals(Bridge.NAME)
-                  && trace[index].getMethodName().startsWith("check")
+                  && trace[index].getMethodName().matches("check|look")
               ? index + 1
               : start;
     }

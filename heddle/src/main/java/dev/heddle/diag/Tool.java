@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.heddle.diag.Protocol.Request;
 import dev.heddle.internal.config.SystemProperties;
-import java.io.Console;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -91,10 +90,10 @@ final class Tool {
     }
   }
 
-  @SuppressWarnings("SystemConsoleNull") // In JDK 25 it is null again without a terminal.
+  @SuppressWarnings(
+      "SystemConsoleNull") // It is null without a terminal in each JDK that Heddle knows.
   private void top() throws IOException, InterruptedException {
-    Console console = System.console();
-    boolean terminal = console != null && console.isTerminal();
+    boolean terminal = System.console() != null;
     Duration interval = interval(option("--interval"));
     String count = option("--count");
     long screens = count != null ? positive(count, "a count") : terminal ? Long.MAX_VALUE : 1;

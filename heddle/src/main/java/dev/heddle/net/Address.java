@@ -9,6 +9,7 @@ import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,8 @@ import org.jspecify.annotations.Nullable;
  */
 record Address(String host, int port, @Nullable SocketAddress known) {
   private static final String UNIX = "unix:";
+  private static final Pattern IPV4 =
+      Pattern.compile("((25[0-5]|2[0-4]\\d|[01]?\\d?\\d)(\\.(?!$)|$)){4}");
   private static final int LAST_PORT = 65535;
 
   /** Reads {@code HOST:PORT}, {@code [IPV6]:PORT}, {@code :PORT} or {@code unix:PATH}. */
@@ -53,14 +56,12 @@ record Address(String host, int port, @Nullable SocketAddress known) {
     if (!bracketed && host.contains(":")) {
       throw malformed(text, "has too many colons");
     }
-    if (bracketed || Character.isDigit(host.charAt(0))) {
+    if (bracketed || IPV4.matcher(host).matches()) { // Neither is ever looked up.
       try {
-        InetAddress literal = InetAddress.ofLiteral(host);
+        InetAddress literal = InetAddress.getByName(host);
         return new Address(literal.getHostAddress(), port, new InetSocketAddress(literal, port));
-      } catch (IllegalArgumentException notLiteral) {
-        if (bracketed) {
-          throw malformed(text, "has no IPv6 address in its brackets");
-        }
+      } catch (UnknownHostException notLiteral) {
+        throw malformed(text, "has no IPv6 address in its brackets");
       }
     }
     return new Address(host, port, null);

@@ -18,6 +18,7 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.Pipe;
+import java.nio.channels.Selector;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -36,6 +37,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Ways in which an unchanged program monopolises or blocks its carriers. */
@@ -95,6 +97,28 @@ class SchedulingUnderAgent {
         assertThat(Scheduler.global().stats().handOffs()).isGreaterThan(before);
       }
       threads.start(1, SchedulingUnderAgent::assertTicks);
+    }
+  }
+
+  @Test
+  @EnabledForJreRange(maxVersion = 21) // Later, both unmount.
+  @SuppressWarnings("WaitNotInLoop") // It waits for nothing.
+  void soDoWaitsOnMonitorsAndSelectorsThatKeepTheirCarrier() throws Exception {
+    var monitor = new Object();
+    try (var selector = Selector.open()) {
+      List<VirtualThreads.Body> waits =
+          List.of(
+              () -> selector.select(1),
+              () -> {
+                synchronized (monitor) {
+                  monitor.wait(1);
+                }
+              });
+      for (VirtualThreads.Body wait : waits) {
+        long before = Scheduler.global().stats().handOffs();
+        run(wait).get();
+        assertThat(Scheduler.global().stats().handOffs()).isGreaterThan(before);
+      }
     }
   }
 

@@ -30,7 +30,9 @@ import java.nio.channels.SocketChannel;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -143,6 +145,7 @@ class SocketsUnderAgent {
   }
 
   @Test
+  @EnabledForJreRange(minVersion = 25) // Earlier, the JDK keeps its poller.
   void aTimeoutLeavesTheSocketUsableAndNoPollerThreadExists() throws Exception {
     try (Ends ends = Kind.SOCKET.open.call()) {
       var socket = (Socket) ends.waiting();
@@ -199,6 +202,32 @@ class SocketsUnderAgent {
   }
 
   @Test
+  void aReadWhoseDataIsThereLeavesTheParkPermit() throws Exception {
+    try (var unused = new VirtualThreads(1);
+        Ends ends = Kind.SOCKET.open.call()) {
+      var server = (Socket) ends.waiting();
+      ((Socket) ends.other()).setTcpNoDelay(true);
+      var reader =
+          run(() -> {
+                for (int round = 0; round < 200; round++) {
+                  assertThat(server.getInputStream().read(new byte[100])).isOne();
+                  if (round > 0) {
+                    LockSupport.park();
+                  }
+                  ends.satisfy().run();
+                  while (server.getInputStream().available() == 0) {
+                    Thread.yield();
+                  }
+                  LockSupport.unpark(Thread.currentThread());
+                }
+              })
+              .parked();
+      ends.satisfy().run();
+      reader.get();
+    }
+  }
+
+  @Test
   void aResetFailsReadsAndWritesInTheJdksWords() throws Exception {
     try (Ends ends = Kind.SOCKET.open.call()) {
       var server = (Socket) ends.waiting();
@@ -231,6 +260,7 @@ class SocketsUnderAgent {
   }
 
   @Test
+  @EnabledForJreRange(minVersion = 25) // Earlier, a selector keeps its carrier.
   void aSelectorWakesByEventTimeoutWakeupAndClose() throws Exception {
     for (int round = 0; round < 10; round++) {
       try (Ends ends = Kind.PIPE.open.call();

@@ -23,6 +23,7 @@ import java.util.jar.Manifest;
 import java.util.spi.ToolProvider;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The ways of starting the agent, and of failing to. */
@@ -57,7 +58,7 @@ class StartIT {
     }
   }
 
-  private static void assertHealthy(Jvm.Result result) {
+  static void assertHealthy(Jvm.Result result) {
     assertThat(result.succeeded().out()).isEqualTo(HEALTHY);
     assertThat(result.err()).isEmpty();
   }
@@ -78,8 +79,8 @@ class StartIT {
     assertHealthy(Jvm.agent().with("-Dheddle.poller=nio", "-Dheddle.required").run(Program.class));
   }
 
-  @Test
-  void anExecutableJarNeedsNoFlag() throws Exception {
+  /** Its manifest does not let the agent change a class that is already loaded. */
+  private ProcessBuilder executableJar(String... flags) throws Exception {
     Path jar =
         jar(
             "program.jar",
@@ -90,7 +91,21 @@ class StartIT {
                 Jvm.JAR.toUri() + " " + Jvm.sourceOf(Program.class).toUri(),
                 "Launcher-Agent-Class",
                 "dev.heddle.internal.agent.Agent"));
-    assertHealthy(Jvm.finish(new Jvm(List.of(), List.of()).command("-jar", jar.toString())));
+    return new Jvm(List.of(), List.of(flags)).command("-jar", jar.toString());
+  }
+
+  @Test
+  void anExecutableJarNeedsNoFlag() throws Exception {
+    assertHealthy(Jvm.finish(executableJar()));
+  }
+
+  @Test
+  @EnabledForJreRange(minVersion = 25) // Earlier, no patch is needed.
+  void theSchedulerIsPutBackIfItsPatchFails() throws Exception {
+    Path earlier = jar("earlier.jar", Map.of("Premain-Class", EarlierAgent.class.getName()));
+    Jvm.Result result = Jvm.finish(executableJar("-javaagent:" + earlier + "=classes")).succeeded();
+    assertThat(result.out()).startsWith("LIBRARY on ForkJoinPool");
+    assertThat(result.err()).hasLineCount(1).contains("Blocker was loaded earlier");
   }
 
   @Test

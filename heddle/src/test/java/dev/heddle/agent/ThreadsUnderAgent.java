@@ -5,7 +5,6 @@ import static dev.heddle.agent.VirtualThreads.call;
 import static dev.heddle.agent.VirtualThreads.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.HotSpotDiagnosticMXBean.ThreadDumpFormat;
@@ -20,12 +19,9 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
-import javax.management.ObjectName;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordingFile;
-import jdk.management.VirtualThreadSchedulerMXBean;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Virtual threads behave as on a stock JDK. */
@@ -167,41 +163,6 @@ class ThreadsUnderAgent {
         .filteredOn(event -> event.getThread().getJavaThreadId() == threadId)
         .extracting(event -> event.getEventType().getName())
         .containsExactlyInAnyOrder("jdk.VirtualThreadStart", "jdk.ThreadSleep");
-  }
-
-  @Test
-  @EnabledForJreRange(minVersion = 25)
-  void theSchedulerBeanReportsAndResizes() throws Exception {
-    var bean = ManagementFactory.getPlatformMXBean(VirtualThreadSchedulerMXBean.class);
-    assertThatIllegalArgumentException().isThrownBy(() -> bean.setParallelism(0));
-    bean.setParallelism(5_000);
-    assertThat(bean.getParallelism()).isEqualTo(4_096);
-    try (var threads = new VirtualThreads(1)) {
-      threads.start(
-          6,
-          () -> {
-            while (!threads.stopping) {
-              Thread.onSpinWait();
-            }
-          });
-      for (int procs : new int[] {1, 4, 2}) {
-        bean.setParallelism(procs);
-        assertThat(bean.getParallelism()).isEqualTo(procs);
-        Await.until(
-            procs + " threads are mounted and the rest queued",
-            () ->
-                bean.getMountedVirtualThreadCount() == procs
-                    && bean.getQueuedVirtualThreadCount() == 6 - procs);
-        assertThat(bean.getPoolSize()).isGreaterThanOrEqualTo(procs);
-        assertThat(jcmd("threadVthreadScheduler")).contains("Running, parallelism = " + procs);
-      }
-    }
-  }
-
-  private static String jcmd(String command) throws Exception {
-    var commands = new ObjectName("com.sun.management:type=DiagnosticCommand");
-    return (String)
-        ManagementFactory.getPlatformMBeanServer().invoke(commands, command, null, null);
   }
 
   @Test

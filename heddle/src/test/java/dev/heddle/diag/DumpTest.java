@@ -15,6 +15,7 @@ import dev.heddle.Select;
 import dev.heddle.Task;
 import dev.heddle.WaitGroup;
 import dev.heddle.diag.planted.Faults;
+import dev.heddle.internal.jdk.Release;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.testing.Await;
 import dev.heddle.testing.Harness;
@@ -128,7 +129,8 @@ class DumpTest {
               assertThat(groupOf(dump, thread).get("activity").asText()).isEqualTo(activity));
       assertThat(groupOf(dump, locker).at("/awaited/0").asText())
           .endsWith("held by #" + holder.threadId());
-      assertThat(groupOf(dump, sleeper).get("longestMillis").asDouble()).isBetween(15.0, 60_000.0);
+      assertThat(groupOf(dump, sleeper).get("longestMillis").asDouble())
+          .isBetween(Release.CURRENT.schedulersKeepTimeouts() ? 15.0 : 0, 60_000.0);
       assertThat(groupOf(dump, patient).get("suspicion").isNull()).isTrue();
       assertThat(dump.get("deadlocked").asBoolean()).isFalse();
       locker.interrupt();
@@ -275,7 +277,8 @@ class DumpTest {
     return Culprits.worstFirst().stream()
         .anyMatch(
             culprit ->
-                culprit.seenAt() > began && culprit.stack().blamedMethod().equals(Faults.class.getName() + "." + method));
+                culprit.seenAt() > began
+                    && culprit.stack().lines().toString().contains("Faults." + method + "("));
   }
 
   @Test

@@ -43,7 +43,7 @@ final class ListenerTest extends NetFixture {
     Conn far = own(listener.accept());
     assertThat(far.localAddress())
         .isEqualTo(near.remoteAddress())
-        .isEqualTo(new InetSocketAddress(InetAddress.ofLiteral(host), listener.port()));
+        .isEqualTo(new InetSocketAddress(InetAddress.getByName(host), listener.port()));
     assertThat(far.remoteAddress()).isEqualTo(near.localAddress());
     assertWorks(near, far);
   }

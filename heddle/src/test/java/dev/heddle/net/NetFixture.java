@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.heddle.Task;
 import dev.heddle.internal.config.Settings.PollerKind;
+import dev.heddle.internal.os.Syscall;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.testing.Await;
 import dev.heddle.testing.Certificates;
@@ -64,7 +65,8 @@ abstract class NetFixture {
   /** Both back ends at each of {@code procs}. */
   static List<Setup> setups(Transport transport, int... procs) {
     var all = new ArrayList<Setup>();
-    for (PollerKind poller : PollerKind.values()) {
+    for (PollerKind poller :
+        Syscall.supportsEpoll() ? PollerKind.values() : new PollerKind[] {PollerKind.NIO}) {
       for (int count : procs) {
         all.add(new Setup(poller, count, transport));
       }

@@ -2,6 +2,7 @@ package dev.heddle.torture;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.heddle.internal.os.Syscall;
 import dev.heddle.testing.Jvm;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,7 +34,9 @@ class TortureIT {
       String heap = hardship == Hardship.SMALL_HEAP ? "64m" : "256m";
       Jvm jvm =
           (agent ? Jvm.agent() : Jvm.library())
-              .with("-Dheddle.procs=" + procs, "-Dheddle.poller=" + poller)
+              .with(
+                  "-Dheddle.procs=" + procs,
+                  "-Dheddle.poller=" + (Syscall.supportsEpoll() ? poller : "nio"))
               .with("-XX:+Use" + collector + "GC", "-Xms" + heap, "-Xmx" + heap)
               .with("-XX:+AlwaysPreTouch");
       return hardship == Hardship.ONE_CORE ? jvm.through("taskset", "-c", "0") : jvm;

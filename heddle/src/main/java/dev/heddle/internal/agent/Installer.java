@@ -26,7 +26,8 @@ final class Installer {
   /**
    * Throws if the scheduler cannot be replaced, and then leaves the JDK to run as it would have.
    */
-  static void install(@Nullable String options, Instrumentation instrumentation) throws Exception {
+  static void install(@Nullable String options, Instrumentation instrumentation)
+      throws ReflectiveOperationException {
     String refusal = Release.refusal();
     if (refusal != null) {
       throw new IllegalStateException(refusal);
@@ -63,7 +64,7 @@ final class Installer {
     }
   }
 
-  private static Bridge connect(Instrumentation instrumentation) throws Exception {
+  private static Bridge connect(Instrumentation instrumentation) {
     Map<String, Set<Module>> opens = Map.of("java.lang", Set.of(Agent.class.getModule()));
     instrumentation.redefineModule(
         Thread.class.getModule(), Set.of(), Map.of(), opens, Set.of(), Map.of());
@@ -76,7 +77,7 @@ final class Installer {
   static void exit(Instrumentation instrumentation) {
     try {
       connect(instrumentation);
-    } catch (Exception | LinkageError connectedOrUnknown) {
+    } catch (RuntimeException | LinkageError connectedOrUnknown) {
       // At worst the JVM warns of the native call.
     }
     NativeCalls.exit(1);

@@ -5,7 +5,6 @@ import static java.lang.invoke.MethodType.methodType;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MutableCallSite;
 import java.util.Objects;
 import java.util.function.IntConsumer;
@@ -18,21 +17,34 @@ public final class Bridge {
   /** The class, as inserted code names it. */
   public static final String INTERNAL_NAME = "java/lang/HeddleBridge";
 
-  private final MethodHandles.Lookup lookup;
-  private final Class<?> type;
-  private final Class<?> flags;
+  private static final String STRUCTS = "java/lang/HeddleStructs";
+
+  private final Class<?> type = define(INTERNAL_NAME);
+  private final Class<?> flags = define("java/lang/HeddleFlags");
 
   /** Defines the classes. It needs {@code java.lang} open, and can be done once. */
-  public Bridge() throws IOException, IllegalAccessException {
-    lookup = MethodHandles.privateLookupIn(Thread.class, MethodHandles.lookup());
-    type = define(INTERNAL_NAME);
-    flags = define("java/lang/HeddleFlags");
+  public Bridge() {
+    defineOnce(STRUCTS);
   }
 
-  private Class<?> define(String name) throws IOException, IllegalAccessException {
+  /** The class that reads the JVM's records of threads. It needs no agent. */
+  static Class<?> threadRecords() {
+    defineOnce(STRUCTS);
+    return defineOnce("java/lang/HeddleThreads");
+  }
+
+  private static Class<?> defineOnce(String name) {
+    Class<?> known = Class.forName(Thread.class.getModule(), name.replace('/', '.'));
+    return known != null ? known : define(name);
+  }
+
+  private static Class<?> define(String name) {
     String resource = "/META-INF/heddle/" + name + ".class";
     try (InputStream in = Bridge.class.getResourceAsStream(resource)) {
-      return lookup.defineClass(Objects.requireNonNull(in, resource).readAllBytes());
+      return Internals.lookupIn(Thread.class)
+          .defineClass(Objects.requireNonNull(in, resource).readAllBytes());
+    } catch (IOException | IllegalAccessException failure) {
+      throw new LinkageError("cannot define " + name + ": " + failure, failure);
     }
   }
 
@@ -57,7 +69,11 @@ public final class Bridge {
   /** Whether one of HotSpot's flags is known to be on. */
   public boolean isFlagOn(String name) {
     Object[] parts = {name};
-    call(flags, "isOn", parts);
+    try {
+      call(flags, "isOn", parts);
+    } catch (IllegalStateException unreachable) {
+      return false;
+    }
     return (Boolean) parts[0];
   }
 
@@ -108,7 +124,7 @@ public final class Bridge {
   /** One shape for every call, since each new shape costs start-up a generated class. */
   private void call(Class<?> owner, String name, Object... parts) {
     try {
-      lookup.findStatic(owner, name, methodType(void.class, Object[].class)).invokeExact(parts);
+      Internals.function(owner, name, methodType(void.class, Object[].class)).invokeExact(parts);
     } catch (Throwable failure) {
       throw JdkThreads.rethrow(failure);
     }

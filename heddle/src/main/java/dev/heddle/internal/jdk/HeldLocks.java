@@ -54,7 +54,7 @@ public record HeldLocks(List<Object> monitors, @Nullable Object awaited, boolean
     StackTraceElement[] stack = ThreadInspection.mountedStack(thread);
     boolean holds =
         ThreadInspection.carrierOf(thread) instanceof StoppingThread carrier
-            && carrier.stoppedPinned;
+            && carrier.stoppedInMonitor;
     return new HeldLocks(
         holds ? List.of(ANY_MONITOR) : List.of(),
         ThreadInspection.stateOf(thread) == Thread.State.BLOCKED ? ANY_MONITOR : null,

@@ -7,17 +7,20 @@ import java.lang.management.ManagementFactory;
 import java.util.Properties;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Notices the JDK's tools, so that nothing need be started for them in advance. */
 public final class JdkTools {
-  private static final VarHandle PLATFORM_SERVER =
-      Internals.field(ManagementFactory.class, "platformMBeanServer");
+  private static final @Nullable VarHandle PLATFORM_SERVER =
+      JdkModules.has("java.management")
+          ? Internals.field(ManagementFactory.class, "platformMBeanServer")
+          : null;
 
   private JdkTools() {}
 
   /** Whether somebody has made the platform MBean server. Asking does not make it. */
   public static boolean hasPlatformMBeanServer() {
-    return PLATFORM_SERVER.getAcquire() != null;
+    return PLATFORM_SERVER != null && PLATFORM_SERVER.getAcquire() != null;
   }
 
   /**

@@ -10,19 +10,19 @@ import org.jspecify.annotations.Nullable;
  * can find out whether it holds one, so it leaves the answer here before it stops.
  */
 public class StoppingThread extends Thread {
-  /** Whether the virtual thread was pinned at its latest stop. Written on this thread. */
-  volatile boolean stoppedPinned;
+  /** Whether the virtual thread held a monitor at its latest stop. Written on this thread. */
+  volatile boolean stoppedInMonitor;
 
   /** An unstarted thread that inherits no thread-local values. */
   protected StoppingThread(ThreadGroup group, @Nullable Runnable body, String name) {
     super(group, body, name, 0, false);
   }
 
-  /** Precedes a stop of the caller's carrier. */
+  /** Precedes a stop of the caller's carrier, before any other thread hears of it. */
   public static void noteStop() {
     if (Release.CURRENT.monitorsPin() && JdkThreads.carrier() instanceof StoppingThread carrier) {
       try {
-        carrier.stoppedPinned = (boolean) Pins.IS_PINNED.invokeExact();
+        carrier.stoppedInMonitor = (int) Pins.REASON.invokeExact() == Pins.MONITOR;
       } catch (Throwable failure) {
         throw JdkThreads.rethrow(failure);
       }
@@ -30,11 +30,12 @@ public class StoppingThread extends Thread {
   }
 
   private static final class Pins {
-    static final MethodHandle IS_PINNED =
+    static final int MONITOR = 4;
+    static final MethodHandle REASON =
         Internals.function(
                 Internals.type("jdk.internal.vm.Continuation"),
-                "isPinned",
-                methodType(boolean.class, Internals.type("jdk.internal.vm.ContinuationScope")))
+                "isPinned0",
+                methodType(int.class, Internals.type("jdk.internal.vm.ContinuationScope")))
             .bindTo(Internals.constant(Internals.type("java.lang.VirtualThread"), "VTHREAD_SCOPE"));
   }
 }

@@ -32,10 +32,14 @@ public final class Futex {
 
   private Futex() {}
 
-  /** Loads and links everything, so that later calls take no lock and allocate nothing. */
+  /**
+   * Loads and links everything that a stop needs, so that later calls take no lock and allocate
+   * nothing.
+   */
   public static void preload() {
     Thread self = Thread.currentThread();
     for (int call = 0; call < NativeCalls.WARM_UP_CALLS; call++) {
+      StoppingThread.noteStop();
       int outdated = ticket(self);
       wake(self);
       await(self, outdated);
@@ -49,7 +53,6 @@ public final class Futex {
 
   /** Stops the OS thread of the caller, unless the ticket is outdated. */
   public static void await(Thread waiter, int ticket) {
-    StoppingThread.noteStop();
     call(waiter, WAIT_PRIVATE, ticket);
   }
 

@@ -1,6 +1,7 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.StackRoom;
+import dev.heddle.internal.jdk.StoppingThread;
 import dev.heddle.internal.os.Futex;
 import dev.heddle.internal.sched.observe.EventSink;
 import dev.heddle.internal.sched.observe.Events;
@@ -136,6 +137,7 @@ final class Checkpoint {
     core.evacuate(worker.queue);
     Observation.report(Offence.Kind.PREEMPTED, worker, progress, computed);
     Events.mark(worker, EventSink.Mark.PREEMPTION);
+    StoppingThread.noteStop();
     Processor held = core.longRuns.park(run);
     worker.counters.preemptions++;
     try {

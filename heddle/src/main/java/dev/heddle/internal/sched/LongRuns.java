@@ -1,11 +1,11 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.sched.policy.Probation;
 import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.LongRun.State;
+import dev.heddle.internal.sched.policy.Probation;
 import dev.heddle.internal.sched.policy.RunTable;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
@@ -101,7 +101,8 @@ public final class LongRuns extends SpinLock {
     table.conditions.pausing = Preemption.pausing();
     table.judge(now);
     wantsChecks = table.wantsChecks(now);
-    boolean crowded = (admission.admitted & Admission.BURST) == 0 || now - crowdedAt < Tuning.CROWD_MEMORY;
+    boolean crowded =
+        (admission.admitted & Admission.BURST) == 0 || now - crowdedAt < Tuning.CROWD_MEMORY;
     crowded |= held > 0 && core.backlog.size() > 0;
     if (core.isCrowded != crowded) {
       core.isCrowded = crowded;
@@ -204,7 +205,9 @@ public final class LongRuns extends SpinLock {
     if (!admission.mayPreempt || now < run.protectedUntil || !core.idle.hasSpareWorker()) {
       return false;
     }
-    return wokenWaits || core.backlog.has(core.admitted() & (run.isYoung() ? admission.overtaking : Admission.EVERY_KIND));
+    return wokenWaits
+        || core.backlog.has(
+            core.admitted() & (run.isYoung() ? admission.overtaking : Admission.EVERY_KIND));
   }
 
   /** Whether a computing run is to stop for a stopped one. */

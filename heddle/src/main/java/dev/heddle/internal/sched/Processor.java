@@ -20,7 +20,8 @@ final class Processor extends Padded {
   /** Used by whoever has the processor. */
   final Share share = new Share();
 
-  // Hints that its holder writes: the runs that have ended on it, the brief ones, their count when one was last
+  // Hints that its holder writes: the runs that have ended on it, the brief ones, their count when
+  // one was last
   // taken from the backlog, and the new and woken ones from there that were short.
   long runs;
   long briefRuns;

@@ -1,7 +1,7 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.sched.policy.LongRun;
+import dev.heddle.internal.sched.policy.Tuning;
 import org.jspecify.annotations.Nullable;
 
 /** The present run of one worker. The same object stands for each of its runs in turn. */

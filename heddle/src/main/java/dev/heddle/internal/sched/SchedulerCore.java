@@ -316,7 +316,8 @@ public final class SchedulerCore {
                 : 0;
       }
     }
-    return longRuns.admission.admitted & ~(sifting >= Math.max(idle.procs() - 1, 1) ? Admission.BURST : 0);
+    return longRuns.admission.admitted
+        & ~(sifting >= Math.max(idle.procs() - 1, 1) ? Admission.BURST : 0);
   }
 
   /** Whether a goroutine is in a run queue, counting one in a reserved runnext only if told to. */

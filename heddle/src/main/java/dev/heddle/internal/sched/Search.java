@@ -60,7 +60,9 @@ final class Search extends Padded {
       }
       long sinceBacklog = held.runs - held.runsAtBacklog;
       Runnable owed =
-          !core.isCrowded || sinceBacklog >= Tuning.BACKLOG_PERIOD ? takeBacklog(held, Admission.EVERY_KIND) : null;
+          !core.isCrowded || sinceBacklog >= Tuning.BACKLOG_PERIOD
+              ? takeBacklog(held, Admission.EVERY_KIND)
+              : null;
       if (owed != null) {
         return found(owed);
       }

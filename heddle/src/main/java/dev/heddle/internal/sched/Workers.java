@@ -87,7 +87,8 @@ final class Workers implements IdleWorkers.Starter {
   }
 
   private int limit() {
-    return (int) Math.min((long) core.longRuns.admission.workerLimit + core.longRuns.announced, cap);
+    return (int)
+        Math.min((long) core.longRuns.admission.workerLimit + core.longRuns.announced, cap);
   }
 
   /** Sysmon only: keeps the cap within the system's limits, once there are spare workers. */

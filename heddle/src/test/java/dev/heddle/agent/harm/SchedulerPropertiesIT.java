@@ -20,7 +20,9 @@ class SchedulerPropertiesIT {
       var underWay = new AtomicInteger();
       var most = new AtomicInteger();
       var finished = new AtomicInteger();
+      // From JDK 26 on a thread unmounts to wait for a class that another is initialising.
       Native.sleepMicros(1);
+      Work.compute(Duration.ofNanos(1));
       Crowd.start(
               THREADS,
               unused -> {

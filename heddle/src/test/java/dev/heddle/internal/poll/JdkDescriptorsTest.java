@@ -6,9 +6,11 @@ import dev.heddle.internal.os.Syscall;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Timers;
 import dev.heddle.testing.Await;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
@@ -54,12 +56,50 @@ final class JdkDescriptorsTest {
     return waiter;
   }
 
+  private void causeEvent() {
+    Syscall.WRITE.call(descriptor, MemorySegment.ofArray(new long[] {1}), Syscall.word(8));
+  }
+
+  /** Whether the kernel lists the descriptor in any epoll instance. */
+  private boolean isWatched() {
+    for (File file : new File("/proc/self/fdinfo").listFiles()) {
+      try {
+        if (Files.readString(file.toPath()).matches("(?s).*tfd: +" + descriptor + " .*")) {
+          return true;
+        }
+      } catch (IOException closed) {
+        // It watches nothing.
+      }
+    }
+    return false;
+  }
+
+  @Test
+  void eventsThatNobodyTakesEndTheWatchUntilTheNextWait() throws Exception {
+    Thread first = parked();
+    assertThat(isWatched()).isTrue();
+    causeEvent();
+    first.join();
+    for (int round = 0; round < 5; round++) {
+      Await.until(
+          "it is not watched",
+          () -> {
+            causeEvent();
+            return !isWatched();
+          });
+      // The first wait takes the old readiness, and the second needs a new event.
+      descriptors.await(descriptor, false, 0, () -> true);
+      descriptors.await(descriptor, false, 0, () -> true);
+      assertThat(isWatched()).isTrue();
+    }
+  }
+
   @Test
   void inputEndsAWaitEachTimeTheNumberIsReused() throws Exception {
     for (int round = 0; round < 50; round++) {
       Thread waiter = parked();
       assertThat(core.snapshot().descriptors()).isOne();
-      Syscall.WRITE.call(descriptor, MemorySegment.ofArray(new long[] {1}), Syscall.word(8));
+      causeEvent();
       waiter.join();
       closeDescriptor();
       descriptor = open();

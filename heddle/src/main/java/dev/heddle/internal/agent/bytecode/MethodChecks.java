@@ -7,7 +7,8 @@ import java.util.Arrays;
  * it take one. A jump to a back edge lands on that edge's check.
  *
  * <p>Before a {@code goto} the check itself jumps back unless a look is due. The JIT compiler then
- * sees an inner loop that calls nothing, which it can unroll and in which it keeps a safepoint poll.
+ * sees an inner loop that calls nothing, which it can unroll and in which it keeps a safepoint
+ * poll.
  */
 final class MethodChecks implements CodeTables.Relocation {
   /** What a check can add to the class: sixteen bytes, and two to the next stack map frame. */

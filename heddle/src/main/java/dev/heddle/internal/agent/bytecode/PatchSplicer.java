@@ -14,11 +14,16 @@ public final class PatchSplicer implements CodeTables.Relocation {
   private static final int ANNOUNCEMENT = 4;
 
   private final ClassBytes file;
+
+  /** The class with its calls overwritten, from which the splice copies. */
+  private final byte[] changed;
+
   private final Splice splice;
 
   private PatchSplicer(byte[] bytes, int patches) {
-    file = new ClassBytes(bytes.clone());
-    splice = new Splice(file, patches * MOST_GROWTH);
+    file = new ClassBytes(bytes);
+    changed = bytes.clone();
+    splice = new Splice(new ClassBytes(changed), patches * MOST_GROWTH);
   }
 
   /**
@@ -91,9 +96,9 @@ public final class PatchSplicer implements CodeTables.Relocation {
             opcode == Opcode.INVOKESTATIC ? "" : "L" + file.ownerOf(position + 1) + ";";
         type = "(" + receiver + patch.callee().substring(patch.callee().indexOf('(') + 1);
         boolean drops = patch.kind() == Patch.Kind.DROP;
-        file.bytes[position] = (byte) (drops ? Opcode.POP : Opcode.INVOKESTATIC);
-        file.bytes[position + 1] = (byte) (drops ? Opcode.NOP : hook >> 8);
-        file.bytes[position + 2] = (byte) (drops ? Opcode.NOP : hook);
+        changed[position] = (byte) (drops ? Opcode.POP : Opcode.INVOKESTATIC);
+        changed[position + 1] = (byte) (drops ? Opcode.NOP : hook >> 8);
+        changed[position + 2] = (byte) (drops ? Opcode.NOP : hook);
       }
     }
     if (type == null) {

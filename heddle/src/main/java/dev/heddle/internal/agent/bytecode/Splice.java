@@ -80,7 +80,9 @@ final class Splice {
     set(position + 2, 4, written - position - ClassBytes.ATTRIBUTE_HEADER);
   }
 
-  /** Copies the constants, for some hooks to follow. Returns the index of the first new constant. */
+  /**
+   * Copies the constants, for some hooks to follow. Returns the index of the first new constant.
+   */
   int extendPool(int hooks) {
     copyUpTo(ClassBytes.POOL);
     int first = take16();

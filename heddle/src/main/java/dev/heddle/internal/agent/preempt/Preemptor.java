@@ -269,7 +269,10 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     }
     long now = Clock.now();
     boolean armed =
-        stack != null && runs.wantsChecks && run.isSilent(now) && arming.step(stack, stack.length, now);
+        stack != null
+            && runs.wantsChecks
+            && run.isSilent(now)
+            && arming.step(stack, stack.length, now);
     notes.interval =
         armed ? Tuning.ARMING_PERIOD : Math.min(2 * notes.interval, Tuning.LONGEST_RETRY);
     notes.interval = outcome == State.PAUSED ? Tuning.PREEMPTOR_TICK : notes.interval;

@@ -32,7 +32,8 @@ public final class Probation {
   void observe(long now, long ended) {
     long runs = ended - endedBefore;
     if (runs >= Tuning.PROBATION_VERDICT_RUNS) {
-      boolean wasteful = 2L * longRuns > runs || (long) Tuning.BARELY_LONG_DIVISOR * barelyLong > runs;
+      boolean wasteful =
+          2L * longRuns > runs || (long) Tuning.BARELY_LONG_DIVISOR * barelyLong > runs;
       if (wasteful || now >= shortenAt) {
         length = Math.clamp(wasteful ? 2 * length : length / 2, Tuning.SHORTEST_PROBATION, longest);
         shortenAt = now + (wasteful ? Tuning.STANDSTILL : Tuning.YOUTH);

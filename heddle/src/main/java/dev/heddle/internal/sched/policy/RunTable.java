@@ -100,7 +100,8 @@ public final class RunTable {
   /** Notes that a run has allocated {@code bytes} in all. Returns whether that is worth judging. */
   public boolean countAllocated(LongRun run, long bytes) {
     boolean leaps =
-        heap.countAllocated(run, bytes, run.state == State.SHORT || run.used < 2 * probation.longest);
+        heap.countAllocated(
+            run, bytes, run.state == State.SHORT || run.used < 2 * probation.longest);
     if (leaps && !run.state.isStopped()) {
       order.keepTurn(run);
     }

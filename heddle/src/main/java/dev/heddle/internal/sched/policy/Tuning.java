@@ -138,7 +138,9 @@ public final class Tuning {
   /** Each armed site costs a recompilation, and the loop that matters is near the top. */
   public static final int SITES_A_STEP = 3;
 
-  /** The loop of a run that lasts only a millisecond or so is within this many frames of the top. */
+  /**
+   * The loop of a run that lasts only a millisecond or so is within this many frames of the top.
+   */
   public static final int NEAR_FRAMES = 8;
 
   /** A run that resists arming or pausing is tried at doubling intervals, up to this. */
