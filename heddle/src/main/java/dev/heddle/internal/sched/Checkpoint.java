@@ -1,6 +1,7 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.StackRoom;
+import dev.heddle.internal.jdk.StoppingThread;
 import dev.heddle.internal.os.Futex;
 import dev.heddle.internal.sched.observe.EventSink;
 import dev.heddle.internal.sched.observe.Events;
@@ -138,6 +139,7 @@ final class Checkpoint {
       Observation.report(Offence.Kind.PREEMPTED, worker, progress, computed);
     }
     Events.mark(worker, EventSink.Mark.PREEMPTION);
+    StoppingThread.noteStop();
     Processor held = core.longRuns.park(run);
     worker.counters.preemptions++;
     try {
