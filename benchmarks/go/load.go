@@ -2,13 +2,17 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
 	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
 	"slices"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -34,6 +38,8 @@ func main() {
 	}
 	go map[string]func(string, int){
 		"idle": idle, "flood": flood, "broadcast": broadcast, "udp": udp, "handshake": handshake,
+		"ws-idle": idleSockets(false), "wss-idle": idleSockets(true),
+		"ws-echo": echoMessages(false), "wss-echo": echoMessages(true),
 	}[kind](address, count)
 	time.Sleep(duration)
 }
@@ -105,20 +111,93 @@ func udp(address string, burst int) {
 	}
 }
 
-// Full TLS 1.3 handshakes with X25519, one request each. The server's key is a throwaway.
+// The server's key is a throwaway.
+var throwawayTrust = &tls.Config{InsecureSkipVerify: true, CurvePreferences: []tls.CurveID{tls.X25519}}
+
+// Full TLS 1.3 handshakes with X25519, one request each.
 func handshake(address string, clients int) {
-	config := &tls.Config{InsecureSkipVerify: true, CurvePreferences: []tls.CurveID{tls.X25519}}
 	for range clients {
 		go func() {
 			for {
 				// A handshake times out on the server while this process is suspended.
-				if conn, err := tls.Dial("tcp", address, config); err == nil {
+				if conn, err := tls.Dial("tcp", address, throwawayTrust); err == nil {
 					conn.Write(request)
 					io.Copy(io.Discard, conn)
 					conn.Close()
 				}
 			}
 		}()
+	}
+}
+
+const upgrade = "GET / HTTP/1.1\r\nHost: 127.0.0.1\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n" +
+	"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\nSec-WebSocket-Version: 13\r\n\r\n"
+
+const textLength = 64
+
+// A masked text frame, and room for its echo.
+var (
+	message = append([]byte{0x81, 0x80 | textLength, 1, 1, 1, 1}, bytes.Repeat([]byte{'x'}, textLength)...)
+	echo    = make([]byte, 2+textLength)
+)
+
+// Opens WebSockets, a few at a time so that both sides of a TLS handshake can work at once.
+func openSockets(address string, count int, secure bool) []net.Conn {
+	const dialers = 4
+	sockets := make([]net.Conn, count)
+	var done sync.WaitGroup
+	for first := range dialers {
+		done.Add(1)
+		go func() {
+			defer done.Done()
+			for index := first; index < count; index += dialers {
+				conn := must(net.Dial("tcp", address))
+				if secure {
+					conn = tls.Client(conn, throwawayTrust)
+				}
+				must(io.WriteString(conn, upgrade))
+				if must(http.ReadResponse(bufio.NewReader(conn), nil)).StatusCode != http.StatusSwitchingProtocols {
+					panic("the upgrade was refused")
+				}
+				sockets[index] = conn
+			}
+		}()
+	}
+	done.Wait()
+	return sockets
+}
+
+func readEcho(conn net.Conn) {
+	must(io.ReadFull(conn, echo))
+	if echo[0] != 0x81 || echo[len(echo)-1] != 'x'^1 {
+		panic("the echo is wrong")
+	}
+}
+
+// Opens WebSockets that echo one message each, says so, and holds them.
+func idleSockets(secure bool) func(string, int) {
+	return func(address string, count int) {
+		held = openSockets(address, count, secure)
+		for _, conn := range held {
+			must(conn.Write(message))
+			readEcho(conn)
+		}
+		fmt.Println("held")
+	}
+}
+
+// Keeps one message in flight on each WebSocket.
+func echoMessages(secure bool) func(string, int) {
+	return func(address string, count int) {
+		sockets := openSockets(address, count, secure)
+		for round := 0; ; round++ {
+			for _, conn := range sockets {
+				if round > 0 {
+					readEcho(conn)
+				}
+				must(conn.Write(message))
+			}
+		}
 	}
 }
 

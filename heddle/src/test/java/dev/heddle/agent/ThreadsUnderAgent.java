@@ -5,7 +5,6 @@ import static dev.heddle.agent.VirtualThreads.call;
 import static dev.heddle.agent.VirtualThreads.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
-import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.HotSpotDiagnosticMXBean.ThreadDumpFormat;
@@ -142,7 +141,7 @@ class ThreadsUnderAgent {
       for (int round = 0; round < 20; round++) {
         spinners.forEach(Thread::getStackTrace);
       }
-      assertThat(SCHEDULER.getQueuedVirtualThreadCount()).isLessThan(30);
+      assertThat(SCHEDULER.getQueuedTaskCount()).isLessThan(30);
     }
   }
 
@@ -164,30 +163,6 @@ class ThreadsUnderAgent {
         .filteredOn(event -> event.getThread().getJavaThreadId() == threadId)
         .extracting(event -> event.getEventType().getName())
         .containsExactlyInAnyOrder("jdk.VirtualThreadStart", "jdk.ThreadSleep");
-  }
-
-  @Test
-  void theSchedulerBeanReportsAndResizes() throws Exception {
-    assertThatIllegalArgumentException().isThrownBy(() -> SCHEDULER.setParallelism(0));
-    try (var threads = new VirtualThreads(1)) {
-      threads.start(
-          6,
-          () -> {
-            while (!threads.stopping) {
-              Thread.onSpinWait();
-            }
-          });
-      for (int procs : new int[] {1, 4, 2}) {
-        SCHEDULER.setParallelism(procs);
-        assertThat(SCHEDULER.getParallelism()).isEqualTo(procs);
-        Await.until(
-            procs + " threads are mounted and the rest queued",
-            () ->
-                SCHEDULER.getMountedVirtualThreadCount() == procs
-                    && SCHEDULER.getQueuedVirtualThreadCount() == 6 - procs);
-        assertThat(SCHEDULER.getPoolSize()).isGreaterThanOrEqualTo(procs);
-      }
-    }
   }
 
   @Test

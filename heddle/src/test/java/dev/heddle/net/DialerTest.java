@@ -30,8 +30,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 @ParameterizedClass(name = "{0}")
 @MethodSource("withAndWithoutTls")
 final class DialerTest extends NetFixture {
-  private static final InetAddress FOUR = InetAddress.ofLiteral("127.0.0.1");
-  private static final InetAddress SIX = InetAddress.ofLiteral("::1");
+  private static final InetAddress FOUR = new InetSocketAddress("127.0.0.1", 0).getAddress();
+  private static final InetAddress SIX = new InetSocketAddress("::1", 0).getAddress();
   private static final Duration FOREVER = Duration.ofSeconds(Long.MAX_VALUE);
 
   /** Greets each connection, and returns its port. */
@@ -137,7 +137,7 @@ final class DialerTest extends NetFixture {
 
   /** It takes two seconds, so {@link LongWaitTest} runs it. */
   void aHangingAddressUsesOnlyItsShareOfTheTime() throws Exception {
-    var stuck = InetAddress.ofLiteral("127.0.0.2");
+    var stuck = InetAddress.getByName("127.0.0.2");
     int port = hanging(stuck, greeter("127.0.0.1:0"));
     var hosts = new InetAddress[30];
     Arrays.fill(hosts, FOUR);

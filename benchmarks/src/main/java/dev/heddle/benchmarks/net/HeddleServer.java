@@ -1,5 +1,7 @@
 package dev.heddle.benchmarks.net;
 
+import dev.heddle.websocket.WebSocketServer;
+import java.time.Duration;
 import dev.heddle.Go;
 import dev.heddle.benchmarks.net.Service.Mode;
 import dev.heddle.net.Conn;
@@ -32,7 +34,28 @@ final class HeddleServer {
   public static void main(String[] arguments) throws Exception {
     var service = new Service(arguments);
     var server = new HeddleServer(service);
-    service.report(service.mode == Mode.UDP ? server.echo() : server.serve(arguments[3]));
+    service.report(
+        switch (service.mode) {
+          case UDP -> server.echo();
+          case WEBSOCKET -> server.echoMessages();
+          default -> server.serve(arguments[3]);
+        });
+  }
+
+  /** The heartbeat is on, but so slow that no ping meets a load that is suspended. */
+  private int echoMessages() throws Exception {
+    WebSocketServer.Builder builder =
+        WebSocketServer.builder()
+            .heartbeat(Duration.ofHours(1))
+            .onText(
+                (socket, text) -> {
+                  socket.send(text);
+                  service.replies.increment();
+                });
+    if (service.tls) {
+      builder.tls(Service.keys());
+    }
+    return builder.start(Listener.listen("127.0.0.1:0")).port();
   }
 
   private int serve(String style) throws Exception {

@@ -1,5 +1,8 @@
 package dev.heddle.benchmarks.net;
 
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.codec.http.HttpObjectAggregator;
+import io.netty.handler.codec.http.websocketx.WebSocketServerProtocolHandler;
 import dev.heddle.benchmarks.net.Service.Mode;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -30,9 +33,11 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link Service} on Netty's native epoll, with an event loop a core and the JDK's TLS. */
+/** The {@link Service} on Netty's native epoll, with an event loop a core and an {@link SSLEngine}. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write reaches exceptionCaught.
 final class NettyServer {
+  private static final int LARGEST_REQUEST = 16 << 10;
+
   private final Service service;
   private final ByteBuf reply;
   private final @Nullable Path file;
@@ -66,7 +71,11 @@ final class NettyServer {
               engine.setUseClientMode(false);
               channel.pipeline().addLast(new SslHandler(engine));
             }
-            channel.pipeline().addLast(new Replier());
+            if (service.mode == Mode.WEBSOCKET) {
+              channel.pipeline().addLast(new HttpServerCodec(), new HttpObjectAggregator(LARGEST_REQUEST), new WebSocketServerProtocolHandler("/"), new MessageEcho());
+            } else {
+              channel.pipeline().addLast(new Replier());
+            }
           }
         };
     return new ServerBootstrap()
@@ -115,6 +124,20 @@ final class NettyServer {
         }
         service.replies.increment();
       }
+    }
+
+    @Override
+    public void exceptionCaught(ChannelHandlerContext context, Throwable loadEnded) {
+      context.close();
+    }
+  }
+
+  /** Sends each frame back as it is. Netty has checked its UTF-8, and makes no string of it. */
+  private final class MessageEcho extends ChannelInboundHandlerAdapter {
+    @Override
+    public void channelRead(ChannelHandlerContext context, Object frame) {
+      context.writeAndFlush(frame, context.voidPromise());
+      service.replies.increment();
     }
 
     @Override

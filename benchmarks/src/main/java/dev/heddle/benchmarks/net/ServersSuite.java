@@ -12,13 +12,8 @@ import java.util.List;
 public final class ServersSuite implements Suite {
   private static final int MEGABYTE = 1 << 20;
 
-  /** Held before the first reading, so that what a server allocates only once is not counted. */
-  private static final int FIRST_CONNECTIONS = 500;
-
   /** The JIT compiler shares the one core, and TLS is much code. */
-  private static final int TLS_WARM_UP_SECONDS = 16;
-
-  private static final int LONGEST_HOLD_SECONDS = 60;
+  static final int TLS_WARM_UP_SECONDS = 16;
 
   @Override
   public void run(Report report) throws IOException, InterruptedException {
@@ -56,6 +51,15 @@ public final class ServersSuite implements Suite {
         "TLS handshake",
         churn.withTls().warmedFor(TLS_WARM_UP_SECONDS),
         Trial.generator("handshake", 8));
+    compareOnConscrypt(report, "small request", secure, secure.wrk(256));
+    compareOnConscrypt(report, "1 MB each way", secureBulk, secureBulk.wrk(8));
+    compareOnConscrypt(report, "handshake", churn.withTls().warmedFor(TLS_WARM_UP_SECONDS), Trial.generator("handshake", 8));
+  }
+
+  private static void compareOnConscrypt(Report report, String workload, Trial trial, Trial.Load load)
+      throws IOException, InterruptedException {
+    Contender heddle = Trial.onConscrypt("Heddle", trial.heddle("onRequest"));
+    trial.compare(report, "Conscrypt " + workload, load, heddle, Trial.onConscrypt("Netty", trial.netty()), trial.go());
   }
 
   private static void compare(Report report, String workload, Trial trial, Trial.Load load)
@@ -67,47 +71,6 @@ public final class ServersSuite implements Suite {
   private static void idleMemory(Report report, Trial trial, int connections)
       throws IOException, InterruptedException {
     String workload = "Idle connection, bytes, at " + connections;
-    if (!report.wants(workload)) {
-      return;
-    }
-    var figures = new ArrayList<Figure>();
-    for (Contender java :
-        List.of(
-            trial.heddle("onRequest"), trial.netty(), trial.jdk(), trial.heddle("onConnection"))) {
-      Contender tracked = java.withFlags("-XX:NativeMemoryTracking=summary");
-      figures.add(new Figure(java.name(), bytesEach(trial, tracked, connections)));
-    }
-    figures.add(new Figure("Go", bytesEach(trial, trial.go(), connections)));
-    report.cost(workload, figures);
-  }
-
-  private static double bytesEach(Trial trial, Contender contender, int connections)
-      throws IOException, InterruptedException {
-    // The load is a Go program too.
-    if (trial.go().isMissing()) {
-      return Double.NaN;
-    }
-    var holders = new ArrayList<Process>();
-    try (RunningServer server = trial.start(contender)) {
-      hold(server, FIRST_CONNECTIONS, holders);
-      // The first reading loads the classes that take it.
-      var unused = server.memory();
-      long before = server.memory();
-      hold(server, connections, holders);
-      return (server.memory() - before) / (double) connections;
-    } finally {
-      holders.forEach(Process::destroyForcibly);
-    }
-  }
-
-  /** Opens connections, each of which makes one request and then stays silent. */
-  private static void hold(RunningServer server, int count, List<Process> holders)
-      throws IOException, InterruptedException {
-    Process holder =
-        Trial.generator("idle", count).on(server.address, LONGEST_HOLD_SECONDS).start();
-    holders.add(holder);
-    if (holder.inputReader().readLine() == null) {
-      throw new IOException("could not open " + count + " connections");
-    }
+    IdleMemory.compare(report, workload, trial, "idle", connections, trial.heddle("onRequest"), trial.netty(), trial.jdk(), trial.heddle("onConnection"), trial.go());
   }
 }

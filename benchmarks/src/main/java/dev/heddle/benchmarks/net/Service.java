@@ -1,5 +1,8 @@
 package dev.heddle.benchmarks.net;
 
+import dev.heddle.net.TlsContexts;
+import org.conscrypt.Conscrypt;
+import java.util.Base64;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.io.BufferedReader;
@@ -36,13 +39,18 @@ final class Service {
     /** Greets each connection with a reply, and sends the reply to each request to all. */
     BROADCAST,
     /** Echoes datagrams. */
-    UDP
+    UDP,
+    /** Echoes WebSocket text messages. Go has no such server. */
+    WEBSOCKET
   }
 
   /** The kinds of native memory that can grow with the number of connections. */
   private static final Pattern NATIVE_MEMORY =
       Pattern.compile(
           "(?:Other|Internal|Thread|Object Monitors) \\(reserved=\\d+, committed=(\\d+)");
+
+  /** The system property that puts a Java server on Conscrypt. */
+  static final String CONSCRYPT = "benchmarks.conscrypt";
 
   final Mode mode;
   final int requestBody;
@@ -77,7 +85,7 @@ final class Service {
     return file;
   }
 
-  /** A context with a new self-signed P-256 key. */
+  /** A context with a new self-signed P-256 key, which is Conscrypt's if {@link #CONSCRYPT} is set. */
   static SSLContext keys() throws IOException, GeneralSecurityException, InterruptedException {
     Path file = Files.createTempFile("heddle", ".p12");
     Files.delete(file);
@@ -87,12 +95,22 @@ final class Service {
     keytool.command().addAll(List.of("-keyalg", "EC", "-groupname", "secp256r1", "-dname", "CN=a"));
     keytool.command().addAll(List.of("-storepass", password, "-keystore", file.toString()));
     keytool.start().waitFor();
-    var keys = KeyManagerFactory.getInstance("SunX509");
-    keys.init(KeyStore.getInstance(file.toFile(), password.toCharArray()), password.toCharArray());
-    Files.delete(file);
-    SSLContext context = SSLContext.getInstance("TLS");
-    context.init(keys.getKeyManagers(), null, null);
-    return context;
+    KeyStore store = KeyStore.getInstance(file.toFile(), password.toCharArray());
+    Files.writeString(
+        file,
+        pem("CERTIFICATE", store.getCertificate("mykey").getEncoded())
+            + pem("PRIVATE KEY", store.getKey("mykey", password.toCharArray()).getEncoded()));
+    TlsContexts.Builder context = TlsContexts.builder().identity(file, file);
+    try {
+      return (Boolean.getBoolean(CONSCRYPT) ? context.provider(Conscrypt.newProvider()) : context).build();
+    } finally {
+      Files.delete(file);
+    }
+  }
+
+  private static String pem(String label, byte[] encoded) {
+    String body = Base64.getMimeEncoder().encodeToString(encoded);
+    return "-----BEGIN " + label + "-----\n" + body + "\n-----END " + label + "-----\n";
   }
 
   /** Prints the port, answers {@code replies} and {@code memory}, and exits when the input ends. */

@@ -64,6 +64,11 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
         .withFlags("-Dheddle.poller=nio");
   }
 
+  /** A Java server on Conscrypt's TLS. */
+  static Contender onConscrypt(String name, Contender server) {
+    return new Contender(name, server.command()).withFlags("-D" + Service.CONSCRYPT + "=true");
+  }
+
   Contender jdk() {
     return Contender.jdk("JDK", JdkServer.class, arguments());
   }
@@ -167,6 +172,9 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
     if (!generator.isMissing()) {
       Process running = generator.start();
       entrant.load = running;
+      while (server.sample().replies() == 0 && running.isAlive()) {
+        Thread.sleep(SETTLE_MILLIS); // Thousands of TLS connections take seconds to open.
+      }
       Thread.sleep(
           Duration.ofSeconds(contender.name().equals("Go") ? GO_WARM_UP_SECONDS : warmUpSeconds));
       signal(running, "STOP");

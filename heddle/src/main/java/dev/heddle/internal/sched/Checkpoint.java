@@ -1,6 +1,7 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.StackRoom;
+import dev.heddle.internal.jdk.StoppingThread;
 import dev.heddle.internal.os.Futex;
 import dev.heddle.internal.sched.observe.EventSink;
 import dev.heddle.internal.sched.observe.Events;
@@ -55,7 +56,7 @@ final class Checkpoint {
   }
 
   boolean isSilent(long now) {
-    return now - lookedAt > Tuning.TICK;
+    return now - lookedAt > Tuning.SLOW_RUN;
   }
 
   /** The countdown has run out, perhaps in a loop that {@code spins} in wait for another thread. */
@@ -134,8 +135,11 @@ final class Checkpoint {
   private long park(boolean forShortWork) {
     StackRoom.requireForNativeCall();
     core.evacuate(worker.queue);
-    Observation.report(Offence.Kind.PREEMPTED, worker, progress, computed);
+    if (computed >= core.sliceNanos) {
+      Observation.report(Offence.Kind.PREEMPTED, worker, progress, computed);
+    }
     Events.mark(worker, EventSink.Mark.PREEMPTION);
+    StoppingThread.noteStop();
     Processor held = core.longRuns.park(run);
     worker.counters.preemptions++;
     try {

@@ -1,11 +1,11 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.sched.policy.Probation;
 import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.LongRun.State;
+import dev.heddle.internal.sched.policy.Probation;
 import dev.heddle.internal.sched.policy.RunTable;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 public final class LongRuns extends SpinLock {
   private final SchedulerCore core;
 
-  /** Guarded by the lock. */
+  /** Guarded by the lock, apart from its volatile verdicts. */
   final RunTable table;
 
   final Probation probation;
@@ -101,7 +101,8 @@ public final class LongRuns extends SpinLock {
     table.conditions.pausing = Preemption.pausing();
     table.judge(now);
     wantsChecks = table.wantsChecks(now);
-    boolean crowded = (admission.admitted & Admission.BURST) == 0 || now - crowdedAt < Tuning.CROWD_MEMORY;
+    boolean crowded =
+        (admission.admitted & Admission.BURST) == 0 || now - crowdedAt < Tuning.CROWD_MEMORY;
     crowded |= held > 0 && core.backlog.size() > 0;
     if (core.isCrowded != crowded) {
       core.isCrowded = crowded;
@@ -204,7 +205,9 @@ public final class LongRuns extends SpinLock {
     if (!admission.mayPreempt || now < run.protectedUntil || !core.idle.hasSpareWorker()) {
       return false;
     }
-    return wokenWaits || core.backlog.has(core.admitted() & (run.isYoung() ? admission.overtaking : Admission.EVERY_KIND));
+    return wokenWaits
+        || core.backlog.has(
+            core.admitted() & (run.isYoung() ? admission.overtaking : Admission.EVERY_KIND));
   }
 
   /** Whether a computing run is to stop for a stopped one. */
@@ -309,13 +312,13 @@ public final class LongRuns extends SpinLock {
     }
   }
 
-  /** Whether any run is stopped. */
-  public boolean hasStopped() {
-    return stopped > 0;
+  /** Whether a stopped run may be waiting for another long one, and not just for short ones. */
+  public boolean hasQueue() {
+    return stopped > 0 && active > 1;
   }
 
-  /** Whether any run is paused, or computes without a processor. */
-  public boolean hasDetached() {
-    return paused + detached > 0;
+  /** Whether the preemptor has runs to pause or resume. */
+  public boolean needsPauses() {
+    return table.needsPauses;
   }
 }

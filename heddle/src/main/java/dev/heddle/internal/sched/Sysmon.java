@@ -42,7 +42,7 @@ final class Sysmon implements Runnable {
   private int quietTicks;
   private long actedAt = Clock.now();
   private long followAt;
-  private boolean sawStopped;
+  private boolean sawQueue;
 
   /** Sysmon's thread, whose timers go to its scheduler. */
   static final class Host extends RuntimeThread {
@@ -104,6 +104,7 @@ final class Sysmon implements Runnable {
     }
     long now = Clock.now();
     core.sysmonTicks++;
+    ((RuntimeThread) Thread.currentThread()).quantum.setOwn(Tuning.SYSMON_QUANTUM);
     // What sysmon wakes would queue behind a crowd, which a worker's own timers go ahead of.
     core.fireTimers(now - (core.isCrowded ? Tuning.SAMPLE_PERIOD : Tuning.TIMER_GRACE));
     if (now - due > Tuning.JVM_PAUSE && !skippedLast) {
@@ -136,22 +137,23 @@ final class Sysmon implements Runnable {
       retaker.followRuns(now);
     }
     load.tick(now);
-    // A run that is stopped only while a short one passes is not worth waking a thread for.
-    if (runs.hasDetached() || (sawStopped && runs.hasStopped())) {
+    if (runs.needsPauses() || (sawQueue && runs.hasQueue())) {
       Preemption.keepPreemptorAwake();
     }
-    sawStopped = runs.hasStopped();
+    sawQueue = runs.hasQueue();
   }
 
   /** Sets the length of the next tick by what this one {@code found}. */
   private void pace(int found, long now) {
-    actedAt = (found & (Retaker.ACTION | Retaker.SLOW)) != 0 || core.longRuns.hasDetached() ? now : actedAt;
+    actedAt = (found & (Retaker.ACTION | Retaker.SLOW)) != 0 || core.longRuns.needsPauses() ? now : actedAt;
     boolean reserved = (found & Retaker.RESERVATION) != 0 && core.idle.hasIdleProcessor();
     boolean calm = (found & Retaker.STALL) == 0 && now - actedAt > Tuning.CALM_AFTER;
     long longest =
         (reserved ? Tuning.RESERVATION_TICK : Tuning.TICK) * (calm ? Tuning.CALM_SLOWDOWN : 1);
     boolean urgent = (found & Retaker.BLOCKED_RETAKEN) != 0;
-    longest = core.isCrowded && (found & Retaker.ACTION) != 0 ? Tuning.CROWD_TICK : longest;
+    if ((found & Retaker.SLOW) != 0 || (core.isCrowded && (found & Retaker.ACTION) != 0)) {
+      longest = Tuning.TICK / Tuning.URGENCY;
+    }
     tickNanos = urgent ? Tuning.URGENT_TICK : Math.min(tickNanos * 5 / 4, longest);
     quietTicks = (found & Retaker.PROGRESS) != 0 || !isQuiet() ? 0 : quietTicks + 1;
   }
@@ -159,7 +161,7 @@ final class Sysmon implements Runnable {
   /** Sees to it that sockets and timers are watched, by an idle worker if there can be one. */
   private void cover(long now) {
     Watch watch = core.watch;
-    boolean unpolled = watch.isUnpolledSince(now - Tuning.TICK / 2);
+    boolean unpolled = watch.isUnpolledSince(now - Math.min(tickNanos, Tuning.TICK) / 2);
     if (unpolled) {
       watch.pollNow();
       actedAt = core.longRuns.active > 0 ? now : actedAt; // Checks cannot ask every poller.

@@ -7,9 +7,10 @@ import java.util.Arrays;
  * it take one. A jump to a back edge lands on that edge's check.
  *
  * <p>Before a {@code goto} the check itself jumps back unless a look is due. The JIT compiler then
- * sees an inner loop that calls nothing, which it can unroll and in which it keeps a safepoint poll.
+ * sees an inner loop that calls nothing, which it can unroll and in which it keeps a safepoint
+ * poll.
  */
-final class MethodChecks {
+final class MethodChecks implements CodeTables.Relocation {
   /** What a check can add to the class: sixteen bytes, and two to the next stack map frame. */
   static final int MOST_GROWTH = 18;
 
@@ -51,8 +52,8 @@ final class MethodChecks {
         <= (code.length <= LONGEST_COMPILED ? LONGEST_COMPILED : Short.MAX_VALUE);
   }
 
-  /** Where a jump to {@code offset} lands once the checks are in. */
-  int moved(int offset) {
+  @Override
+  public int moved(int offset) {
     int found = Arrays.binarySearch(edges, offset);
     return offset + growth[found < 0 ? -found - 1 : found];
   }

@@ -64,6 +64,9 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     /** At which of its stops the run's stack was read, and what that showed. */
     int readAtStop;
 
+    /** At which stop the last scan for lock holders found it. */
+    int seenAtStop;
+
     boolean loadsAClass;
 
     /** The identity hashes of its monitors, which keep nothing alive. */
@@ -86,10 +89,9 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     this.bridge = bridge;
   }
 
-  /** Readies the bridge and the JIT compiler, before any class gets a check. */
+  /** Readies the bridge, before any class gets a check. */
   public void connectChecks() {
     Sites.connect(bridge, Worker.class, this);
-    bridge.pollInCountedLoops();
   }
 
   /** The slow path of the check at {@code site}, on the thread that reached it. */
@@ -181,8 +183,8 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
       } catch (OutOfMemoryError full) {
         Warnings.survive(full);
         continue;
-      } catch (UnsupportedOperationException debuggerHasTheRight) {
-        // It is right that nothing is paused behind a debugger's back.
+      } catch (UnsupportedOperationException unavailable) {
+        // It is right that nothing is paused behind a debugger's back, or where that is unsafe.
       } catch (RuntimeException | LinkageError failure) {
         Warnings.print("threads that reach no check will not be paused: " + failure);
       }
@@ -194,12 +196,12 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   /** Returns how long this scheduler can be left alone. */
   private long serve(SchedulerCore core, boolean scansLocks) {
     LongRuns runs = core.longRuns();
-    if (scansLocks && lockHolders != null && runs.hasStopped()) {
+    if (scansLocks && lockHolders != null && runs.hasQueue()) {
       lockHolders.promote(runs);
       resume(core);
     }
-    if (!runs.hasDetached()) {
-      return runs.hasStopped() ? Tuning.LOCK_SCAN_PERIOD : Clock.NEVER;
+    if (!runs.needsPauses()) {
+      return runs.hasQueue() ? Tuning.LOCK_SCAN_PERIOD : Clock.NEVER;
     }
     // Runs end and arrive meanwhile, so one pass may not settle everything.
     for (int left = Tuning.DETACHED_SAMPLES; left > 0; left--) {
@@ -270,7 +272,10 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     }
     long now = Clock.now();
     boolean armed =
-        stack != null && runs.wantsChecks && run.isSilent(now) && arming.step(stack, stack.length, now);
+        stack != null
+            && runs.wantsChecks
+            && run.isSilent(now)
+            && arming.step(stack, stack.length, now);
     notes.interval =
         armed ? Tuning.ARMING_PERIOD : Math.min(2 * notes.interval, Tuning.LONGEST_RETRY);
     notes.interval = outcome == State.PAUSED ? Tuning.PREEMPTOR_TICK : notes.interval;

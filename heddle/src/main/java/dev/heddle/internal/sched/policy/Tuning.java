@@ -138,7 +138,9 @@ public final class Tuning {
   /** Each armed site costs a recompilation, and the loop that matters is near the top. */
   public static final int SITES_A_STEP = 3;
 
-  /** The loop of a run that lasts only a millisecond or so is within this many frames of the top. */
+  /**
+   * The loop of a run that lasts only a millisecond or so is within this many frames of the top.
+   */
   public static final int NEAR_FRAMES = 8;
 
   /** A run that resists arming or pausing is tried at doubling intervals, up to this. */
@@ -161,14 +163,20 @@ public final class Tuning {
   /** A tick costs tens of microseconds, so this takes a few percent of one core. */
   public static final long TICK = MILLISECOND;
 
+  /** The least that Linux grants, with which a thread that wakes takes a busy core at once. */
+  public static final long SYSMON_QUANTUM = 100 * MICROSECOND;
+
+  /** Between sysmon's and the default, so that a worker takes a core from the JIT compiler. */
+  public static final long WORKER_QUANTUM = Long.getLong("pq", 400 * MICROSECOND);
+
   /** Blocked goroutines come in crowds, so after a hand-off the next look comes quickly. */
   public static final long URGENT_TICK = 40 * MICROSECOND;
 
   /** Bounds how long a goroutine is stranded in a reserved runnext beside an idle processor. */
   public static final long RESERVATION_TICK = 250 * MICROSECOND;
 
-  /** A crowd of hogs is sifted at one probation each, so sysmon then keeps closer time. */
-  public static final long CROWD_TICK = 250 * MICROSECOND;
+  /** Sysmon keeps time this much closer while it sifts hogs, or a slow run holds up brief ones. */
+  public static final int URGENCY = 4;
 
   /** A program that still runs goroutines after this time gains by being ready to preempt them. */
   public static final long PREPARE_AFTER = 20 * MILLISECOND;
