@@ -79,7 +79,11 @@ public final class Chat {
     Listener listener = Listener.listen(arguments[0].replaceFirst("^\\d+$", "127.0.0.1:$0"));
     WebSocketServer server =
         WebSocketServer.builder()
-            .onGet(request -> request.path().equals("/") ? Response.html(PAGE) : Response.text(404, "not found\n"))
+            .onGet(
+                request ->
+                    request.path().equals("/")
+                        ? Response.html(PAGE)
+                        : Response.text(404, "not found\n"))
             .onOpen((socket, request) -> enter(socket, request.path()))
             .onText((socket, text) -> roomOf(socket).members().broadcast(text))
             .onClose((socket, status) -> closeIfEmpty(roomOf(socket)))

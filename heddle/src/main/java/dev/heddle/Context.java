@@ -1,11 +1,11 @@
 package dev.heddle;
 
-import java.util.ArrayList;
-import java.util.List;
 import dev.heddle.internal.sched.Timers;
 import dev.heddle.internal.timer.Clock;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeoutException;

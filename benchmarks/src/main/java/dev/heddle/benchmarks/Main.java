@@ -1,6 +1,5 @@
 package dev.heddle.benchmarks;
 
-import dev.heddle.benchmarks.net.WebSocketSuite;
 import dev.heddle.benchmarks.agent.AgentSuite;
 import dev.heddle.benchmarks.agent.LatenessSuite;
 import dev.heddle.benchmarks.agent.ServiceSuite;
@@ -10,6 +9,7 @@ import dev.heddle.benchmarks.mixed.MixedSuite;
 import dev.heddle.benchmarks.net.ServersSuite;
 import dev.heddle.benchmarks.net.TcpSuite;
 import dev.heddle.benchmarks.net.UnchangedServersSuite;
+import dev.heddle.benchmarks.net.WebSocketSuite;
 import dev.heddle.benchmarks.preemption.PreemptionSuite;
 import dev.heddle.benchmarks.scheduler.SchedulerSuite;
 import dev.heddle.benchmarks.sharing.SharingSuite;

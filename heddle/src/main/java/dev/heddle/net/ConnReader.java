@@ -272,7 +272,8 @@ abstract class ConnReader extends Endpoint implements Conn {
 
   private void awaitBudget(int capacity, boolean timed) throws IOException {
     if (server != null && capacity > Math.max(input.capacity(), Buffers.STANDARD)) {
-      share(server).grow(capacity, this, timed ? () -> socket.check(socket.reading) : socket::checkOpen);
+      share(server)
+          .grow(capacity, this, timed ? () -> socket.check(socket.reading) : socket::checkOpen);
     }
   }
 
@@ -346,9 +347,9 @@ abstract class ConnReader extends Endpoint implements Conn {
   }
 
   /**
-   * Buffers what has arrived, without waiting for more and whatever the deadline. If nothing has, it may
-   * leave {@code callback} to be run when something might have. It then returns {@code WATCHING},
-   * and the reading lane stays locked until a call that is {@code resuming}.
+   * Buffers what has arrived, without waiting for more and whatever the deadline. If nothing has,
+   * it may leave {@code callback} to be run when something might have. It then returns {@code
+   * WATCHING}, and the reading lane stays locked until a call that is {@code resuming}.
    */
   final Input pollInput(boolean resuming, @Nullable Runnable callback) throws IOException {
     Lane lane = socket.reading;

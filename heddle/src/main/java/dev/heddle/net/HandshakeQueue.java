@@ -20,7 +20,9 @@ final class HandshakeQueue {
     turns = new Semaphore(procs, true);
   }
 
-  /** Waits for a turn to compute one step, which is the handshake's {@code first} or a later one. */
+  /**
+   * Waits for a turn to compute one step, which is the handshake's {@code first} or a later one.
+   */
   void awaitTurn(boolean first) throws ClosedByInterruptException {
     try {
       if (first) {

@@ -57,7 +57,10 @@ final class Pem {
     return certificates;
   }
 
-  /** The first private key of a file as PKCS #8. It is expected to be the other half of {@code mate}. */
+  /**
+   * The first private key of a file as PKCS #8. It is expected to be the other half of {@code
+   * mate}.
+   */
   static PKCS8EncodedKeySpec privateKey(Path file, char @Nullable [] password, PublicKey mate)
       throws IOException, InvalidKeySpecException {
     List<Block> blocks = blocks(file, "(RSA |EC |ENCRYPTED )?PRIVATE KEY");
@@ -102,7 +105,8 @@ final class Pem {
       return info.getKeySpec(factory.generateSecret(new PBEKeySpec(password)));
     } catch (GeneralSecurityException | IOException failure) {
       throw new InvalidKeySpecException(
-          file + " cannot be decrypted: the password is wrong, or the JDK lacks its cipher", failure);
+          file + " cannot be decrypted: the password is wrong, or the JDK lacks its cipher",
+          failure);
     }
   }
 
@@ -114,7 +118,8 @@ final class Pem {
     byte[] info = mate.getEncoded();
     int start = headerLength(info, 0);
     int header = headerLength(info, start);
-    int length = new BigInteger(1, info, start + (header > 2 ? 2 : 1), Math.max(header - 2, 1)).intValue();
+    int length =
+        new BigInteger(1, info, start + (header > 2 ? 2 : 1), Math.max(header - 2, 1)).intValue();
     byte[] algorithm = Arrays.copyOfRange(info, start, start + header + length);
     return element(SEQUENCE, VERSION_ZERO, algorithm, element(OCTET_STRING, bare));
   }

@@ -1,11 +1,10 @@
 package dev.heddle.net;
 
-import dev.heddle.internal.sched.Preload;
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.heddle.internal.os.Warnings;
 import dev.heddle.Context;
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.poll.Socket;
 import dev.heddle.internal.pool.GoroutinePool;
+import dev.heddle.internal.sched.Preload;
 import dev.heddle.internal.timer.Clock;
 import java.io.Closeable;
 import java.io.IOException;
@@ -17,6 +16,7 @@ import java.util.Objects;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -40,7 +40,14 @@ public final class Server implements Closeable {
 
   static {
     // A class whose initialiser finds the heap full can never be used, so none is left for later.
-    for (Class<?> type : List.of(SocketConn.class, Session.class, ConnReader.class, Outbox.class, ByteQueue.class, Buffers.class)) {
+    for (Class<?> type :
+        List.of(
+            SocketConn.class,
+            Session.class,
+            ConnReader.class,
+            Outbox.class,
+            ByteQueue.class,
+            Buffers.class)) {
       for (Class<?> member : type.getNestMembers()) {
         Preload.initialise(member);
       }
@@ -110,7 +117,10 @@ public final class Server implements Closeable {
    * onOpen}.
    */
   public List<Conn> openConnections() {
-    return sessions.snapshot().stream().filter(Session::isUsable).<Conn>map(each -> each.conn).toList();
+    return sessions.snapshot().stream()
+        .filter(Session::isUsable)
+        .<Conn>map(each -> each.conn)
+        .toList();
   }
 
   /**
@@ -124,11 +134,12 @@ public final class Server implements Closeable {
 
   /**
    * Stops accepting, cancels {@link #draining} and waits for its actions, closes idle {@code
-   * onRequest} connections, and waits for the others to finish. The actions get a second even if the
-   * grace is shorter.
+   * onRequest} connections, and waits for the others to finish. The actions get a second even if
+   * the grace is shorter.
    *
-   * <p>After {@code grace} it closes those that remain and interrupts their handlers, and waits five
-   * more seconds at most for their close callbacks. A handler that calls this is not waited for.
+   * <p>After {@code grace} it closes those that remain and interrupts their handlers, and waits
+   * five more seconds at most for their close callbacks. A handler that calls this is not waited
+   * for.
    *
    * @return false if a handler had to be interrupted, or a request or reply was left unfinished
    */
@@ -158,7 +169,8 @@ public final class Server implements Closeable {
   /** Only the first caller learns which actions have started, so any other waits for that one. */
   private void runActions(Duration timeout) throws InterruptedException {
     if (shuttingDown.getAndSet(true)) {
-      boolean unused = actionsDone.await(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
+      boolean unused =
+          actionsDone.await(TimeUnit.NANOSECONDS.convert(timeout), TimeUnit.NANOSECONDS);
       return;
     }
     try {
@@ -372,9 +384,9 @@ public final class Server implements Closeable {
      * Limits what all connections buffer together: half for input, and half for offered output.
      * Unless it is set, servers share a third of the largest heap.
      *
-     * <p>A large frame waits for room, and one at a time may go past the limit. A read throws {@link
-     * OverloadException} if no room comes free for five seconds, or too many are waiting. {@link
-     * Conn#offer} returns false.
+     * <p>A large frame waits for room, and one at a time may go past the limit. A read throws
+     * {@link OverloadException} if no room comes free for five seconds, or too many are waiting.
+     * {@link Conn#offer} returns false.
      */
     public Builder maxTotalBuffered(long bytes) {
       if (bytes < BufferBudget.SMALLEST) {

@@ -1,12 +1,10 @@
 package dev.heddle.net;
 
 import dev.heddle.internal.os.Warnings;
-import java.time.Duration;
-import dev.heddle.internal.poll.Socket;
 import java.io.EOFException;
 import java.io.IOException;
-import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedChannelException;
+import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -161,7 +159,9 @@ final class Session extends IdleMeter implements Runnable {
     }
   }
 
-  /** The connection counts against the server's limits, and its shutdown, until its output is out. */
+  /**
+   * The connection counts against the server's limits, and its shutdown, until its output is out.
+   */
   private void leave() {
     while (true) {
       try {

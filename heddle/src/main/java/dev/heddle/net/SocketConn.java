@@ -1,9 +1,9 @@
 package dev.heddle.net;
 
 import dev.heddle.Context;
-import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.os.SocketSetting;
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.poll.Lane;
 import dev.heddle.internal.poll.Socket;
 import dev.heddle.internal.timer.Clock;
@@ -65,7 +65,10 @@ final class SocketConn extends ConnReader {
     if (tls != null) {
       setDeadline(Clock.after(timeout));
       // Closing waits for the writing lane before it touches anything, so that one is enough.
-      act(socket.writing, "TLS handshake", () -> tls.handshake(server == null ? null : server.handshakes));
+      act(
+          socket.writing,
+          "TLS handshake",
+          () -> tls.handshake(server == null ? null : server.handshakes));
       setDeadline(Clock.NEVER);
     }
   }

@@ -24,7 +24,8 @@ final class Staging {
   private static final int STRIPES = 128;
 
   /** Taken and filled by atomic exchange. One that is overwritten is left to the collector. */
-  private static final AtomicReferenceArray<@Nullable Staging> pool = new AtomicReferenceArray<>(STRIPES);
+  private static final AtomicReferenceArray<@Nullable Staging> pool =
+      new AtomicReferenceArray<>(STRIPES);
 
   private final ByteBuffer input = ByteBuffer.allocateDirect(HEADER + Character.MAX_VALUE);
   private final ByteBuffer output = ByteBuffer.allocateDirect(Buffers.STANDARD);
@@ -37,12 +38,14 @@ final class Staging {
   }
 
   /** As {@link SSLEngine#wrap}. */
-  static SSLEngineResult wrap(SSLEngine engine, ByteBuffer source, ByteBuffer target) throws SSLException {
+  static SSLEngineResult wrap(SSLEngine engine, ByteBuffer source, ByteBuffer target)
+      throws SSLException {
     return pass(engine, true, source, Math.min(source.remaining(), LARGEST_PLAINTEXT), target);
   }
 
   /** As {@link SSLEngine#unwrap}, which gives the whole of a record or none of it. */
-  static SSLEngineResult unwrap(SSLEngine engine, ByteBuffer source, ByteBuffer target) throws SSLException {
+  static SSLEngineResult unwrap(SSLEngine engine, ByteBuffer source, ByteBuffer target)
+      throws SSLException {
     int available = source.remaining();
     int length = recordLength(source);
     if (available < HEADER + length) {
@@ -60,7 +63,9 @@ final class Staging {
   }
 
   private static int recordLength(ByteBuffer records) {
-    return records.remaining() < HEADER ? 0 : records.getChar(records.position() + LENGTH_IN_HEADER);
+    return records.remaining() < HEADER
+        ? 0
+        : records.getChar(records.position() + LENGTH_IN_HEADER);
   }
 
   private static SSLEngineResult pass(
@@ -70,8 +75,10 @@ final class Staging {
     Staging pooled = pool.getAndSet(stripe, null);
     Staging staging = pooled != null ? pooled : new Staging();
     try {
-      ByteBuffer input = staging.input.clear().put(0, source, source.position(), count).limit(count);
-      ByteBuffer output = staging.output.clear().limit(Math.min(target.remaining(), Buffers.STANDARD));
+      ByteBuffer input =
+          staging.input.clear().put(0, source, source.position(), count).limit(count);
+      ByteBuffer output =
+          staging.output.clear().limit(Math.min(target.remaining(), Buffers.STANDARD));
       SSLEngineResult result = wrapping ? engine.wrap(input, output) : engine.unwrap(input, output);
       source.position(source.position() + input.position());
       target.put(output.flip());

@@ -279,7 +279,10 @@ final class Tls {
     return sendControl();
   }
 
-  /** Frees a native engine's memory, once a closed connection has finished, and not at some collection. */
+  /**
+   * Frees a native engine's memory, once a closed connection has finished, and not at some
+   * collection.
+   */
   void release() throws SSLException {
     if (staged) {
       engine.closeInbound();
@@ -297,7 +300,8 @@ final class Tls {
 
   private SSLEngineResult encrypt(ByteBuffer source) throws SSLException {
     ByteBuffer room = unsent.room(recordSize, Buffers.STANDARD - unsent.size());
-    SSLEngineResult result = staged ? Staging.wrap(engine, source, room) : engine.wrap(source, room);
+    SSLEngineResult result =
+        staged ? Staging.wrap(engine, source, room) : engine.wrap(source, room);
     unsent.added(room);
     if (result.getStatus() == Status.BUFFER_OVERFLOW) {
       // The session has grown its records to suit the peer.

@@ -1,6 +1,5 @@
 package dev.heddle.net;
 
-import javax.net.ssl.X509ExtendedTrustManager;
 import java.io.IOException;
 import java.net.Socket;
 import java.nio.file.Path;
@@ -26,11 +25,12 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.TrustManager;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509ExtendedKeyManager;
+import javax.net.ssl.X509ExtendedTrustManager;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes TLS contexts from PEM files. A key may be RSA, EC or EdDSA, as PKCS #8 or in OpenSSL's older
- * {@code RSA PRIVATE KEY} and {@code EC PRIVATE KEY} forms. It is decoded once, not for each
+ * Makes TLS contexts from PEM files. A key may be RSA, EC or EdDSA, as PKCS #8 or in OpenSSL's
+ * older {@code RSA PRIVATE KEY} and {@code EC PRIVATE KEY} forms. It is decoded once, not for each
  * handshake. A {@link GeneralSecurityException} names the file and what is wrong with it.
  */
 public final class TlsContexts {
@@ -40,7 +40,8 @@ public final class TlsContexts {
    * A context that presents {@code chain}, its own certificate first, and proves it with {@code
    * key}. The two may be the same file.
    */
-  public static SSLContext fromPem(Path chain, Path key) throws IOException, GeneralSecurityException {
+  public static SSLContext fromPem(Path chain, Path key)
+      throws IOException, GeneralSecurityException {
     return builder().identity(chain, key).build();
   }
 
@@ -92,13 +93,17 @@ public final class TlsContexts {
     /** The context. */
     public SSLContext build() throws IOException, GeneralSecurityException {
       SSLContext context =
-          provider == null ? SSLContext.getInstance("TLS") : SSLContext.getInstance("TLS", provider);
-      KeyManager[] keys = chain == null || key == null ? new KeyManager[0] : new KeyManager[] {load(chain, key)};
+          provider == null
+              ? SSLContext.getInstance("TLS")
+              : SSLContext.getInstance("TLS", provider);
+      KeyManager[] keys =
+          chain == null || key == null ? new KeyManager[0] : new KeyManager[] {load(chain, key)};
       context.init(keys, trustManagers(), null);
       return context;
     }
 
-    private Identity load(Path chainFile, Path keyFile) throws IOException, GeneralSecurityException {
+    private Identity load(Path chainFile, Path keyFile)
+        throws IOException, GeneralSecurityException {
       List<X509Certificate> certificates = Pem.certificates(chainFile);
       PublicKey mate = certificates.getFirst().getPublicKey();
       PKCS8EncodedKeySpec encoded = Pem.privateKey(keyFile, password, mate);
@@ -124,7 +129,9 @@ public final class TlsContexts {
       String algorithm = mate.getAlgorithm();
       Signature signature =
           Signature.getInstance(
-              algorithm.startsWith("Ed") ? algorithm : algorithm.equals("EC") ? "SHA256withECDSA" : "SHA256withRSA");
+              algorithm.startsWith("Ed")
+                  ? algorithm
+                  : algorithm.equals("EC") ? "SHA256withECDSA" : "SHA256withRSA");
       signature.initSign(key);
       byte[] signed = signature.sign();
       signature.initVerify(mate);
@@ -170,7 +177,9 @@ public final class TlsContexts {
     private @Nullable String choose(String... kinds) {
       String own = chain.getFirst().getPublicKey().getAlgorithm();
       // A kind such as EC_RSA also names the algorithm of the issuer.
-      return Arrays.stream(kinds).anyMatch(kind -> own.equals(kind.split("_", 2)[0])) ? ALIAS : null;
+      return Arrays.stream(kinds).anyMatch(kind -> own.equals(kind.split("_", 2)[0]))
+          ? ALIAS
+          : null;
     }
 
     @Override
@@ -194,12 +203,14 @@ public final class TlsContexts {
     }
 
     @Override
-    public @Nullable String chooseEngineClientAlias(String[] kinds, Principal[] issuers, SSLEngine engine) {
+    public @Nullable String chooseEngineClientAlias(
+        String[] kinds, Principal[] issuers, SSLEngine engine) {
       return choose(kinds);
     }
 
     @Override
-    public @Nullable String chooseEngineServerAlias(String kind, Principal[] issuers, SSLEngine engine) {
+    public @Nullable String chooseEngineServerAlias(
+        String kind, Principal[] issuers, SSLEngine engine) {
       return choose(kind);
     }
 

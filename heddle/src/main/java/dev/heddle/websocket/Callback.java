@@ -1,6 +1,5 @@
 package dev.heddle.websocket;
 
-
 /**
  * Takes one of a socket's events. It runs on a goroutine, and may block.
  *

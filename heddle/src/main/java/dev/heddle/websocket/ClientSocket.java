@@ -108,13 +108,16 @@ public final class ClientSocket extends WebSocket {
     if (message == null) {
       CloseStatus ended = endStatus();
       if (ended.cause() != null) {
-        throw new IOException(this + " ended with " + ended.code() + ": " + ended.cause(), ended.cause());
+        throw new IOException(
+            this + " ended with " + ended.code() + ": " + ended.cause(), ended.cause());
       }
     }
     return message;
   }
 
-  /** The same messages as a channel, for a select or a loop. It is closed however the socket ends. */
+  /**
+   * The same messages as a channel, for a select or a loop. It is closed however the socket ends.
+   */
   public Receiver<Message> messages() {
     return messages;
   }

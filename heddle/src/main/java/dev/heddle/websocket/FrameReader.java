@@ -88,7 +88,8 @@ final class FrameReader {
     }
     if ((first & Frames.OPCODE) < Frames.CLOSE && length > limits.maxMessageBytes() - size) {
       throw new Violation(
-          CloseStatus.TOO_BIG, "a message is past the limit of " + limits.maxMessageBytes() + " bytes");
+          CloseStatus.TOO_BIG,
+          "a message is past the limit of " + limits.maxMessageBytes() + " bytes");
     }
     start = at + (masked ? Integer.BYTES : 0);
     end = start + (int) length;
@@ -170,7 +171,8 @@ final class FrameReader {
     if (!CloseStatus.isSendable(code)) {
       throw malformed("a close frame has the reserved code " + code);
     }
-    return new CloseStatus(code, text(Arrays.copyOfRange(payload, Short.BYTES, payload.length)), null);
+    return new CloseStatus(
+        code, text(Arrays.copyOfRange(payload, Short.BYTES, payload.length)), null);
   }
 
   private static String text(byte[] encoded) throws Violation {

@@ -35,8 +35,10 @@ record Head(String firstLine, List<Map.Entry<String, String>> fields) {
       byte[] bytes = left == 0 ? null : readLine(conn, left);
       if (bytes == null) {
         throw firstLine == null
-            ? new Violation(TARGET_TOO_LONG, "the first line is past the limit of " + limit + " bytes")
-            : new Violation(HEADERS_TOO_LARGE, "the headers are past the limit of " + limit + " bytes");
+            ? new Violation(
+                TARGET_TOO_LONG, "the first line is past the limit of " + limit + " bytes")
+            : new Violation(
+                HEADERS_TOO_LARGE, "the headers are past the limit of " + limit + " bytes");
       }
       left -= bytes.length;
       String line = decode(bytes);
@@ -97,7 +99,10 @@ record Head(String firstLine, List<Map.Entry<String, String>> fields) {
   }
 
   static List<String> checkSubprotocols(String... names) {
-    return Arrays.stream(names).map(name -> checkToken("the subprotocol", name)).distinct().toList();
+    return Arrays.stream(names)
+        .map(name -> checkToken("the subprotocol", name))
+        .distinct()
+        .toList();
   }
 
   /** A header of the program's, which must not be one that frames the message or the upgrade. */

@@ -40,7 +40,8 @@ record Limits(int maxMessageBytes, int maxQueuedBytes, Duration heartbeat) {
 
   static int checkBytes(String name, int bytes) {
     if (bytes < 1 || bytes > LARGEST) {
-      throw new IllegalArgumentException(name + " is " + bytes + ", and must be from 1 to " + LARGEST);
+      throw new IllegalArgumentException(
+          name + " is " + bytes + ", and must be from 1 to " + LARGEST);
     }
     return bytes;
   }

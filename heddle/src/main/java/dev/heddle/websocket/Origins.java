@@ -29,7 +29,9 @@ final class Origins {
       String known = origin.equals(ANY) || origin.equals(OPAQUE) ? origin : normalize(origin);
       if (known == null) {
         throw new IllegalArgumentException(
-            "the origin \"" + origin + "\" is malformed; write SCHEME://HOST, SCHEME://HOST:PORT or *");
+            "the origin \""
+                + origin
+                + "\" is malformed; write SCHEME://HOST, SCHEME://HOST:PORT or *");
       }
       allowed.add(known);
     }

@@ -1,6 +1,5 @@
 package dev.heddle.websocket;
 
-
 /** Answers a request. It runs on a goroutine, and may block. */
 @FunctionalInterface
 public interface Responder {

@@ -6,11 +6,15 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** The answer to a {@link Request}: an upgrade's acceptance, or a status and a small body. It is immutable. */
+/**
+ * The answer to a {@link Request}: an upgrade's acceptance, or a status and a small body. It is
+ * immutable.
+ */
 public final class Response {
   static final int SWITCHING = 101;
 
-  private static final Response ACCEPT = new Response(SWITCHING, List.of(), new byte[0], null, null);
+  private static final Response ACCEPT =
+      new Response(SWITCHING, List.of(), new byte[0], null, null);
   private static final int OK = 200;
   private static final int NO_CONTENT = 204;
   private static final int NOT_MODIFIED = 304;
@@ -40,7 +44,9 @@ public final class Response {
     return ACCEPT;
   }
 
-  /** Accepts an upgrade, and attaches {@code state}, such as the user who logged in, to the socket. */
+  /**
+   * Accepts an upgrade, and attaches {@code state}, such as the user who logged in, to the socket.
+   */
   public static Response accept(@Nullable Object state) {
     return new Response(SWITCHING, List.of(), ACCEPT.body, null, state);
   }
@@ -58,7 +64,8 @@ public final class Response {
   /** A status from 200 to 599 with any body. */
   public static Response of(int status, String contentType, byte[] body) {
     if (status < OK || status > LAST_STATUS) {
-      throw new IllegalArgumentException("the status is " + status + ", and must be from 200 to 599");
+      throw new IllegalArgumentException(
+          "the status is " + status + ", and must be from 200 to 599");
     }
     var type = Head.customField("Content-Type", contentType);
     return new Response(status, List.of(type), body.clone(), null, null);
@@ -83,7 +90,9 @@ public final class Response {
     return new Response(status, more, body, subprotocol, attachment);
   }
 
-  /** The same acceptance with one of {@link Request#subprotocols}, in place of the server's choice. */
+  /**
+   * The same acceptance with one of {@link Request#subprotocols}, in place of the server's choice.
+   */
   public Response withSubprotocol(String name) {
     if (status != SWITCHING) {
       throw new IllegalStateException("only an acceptance has a subprotocol");

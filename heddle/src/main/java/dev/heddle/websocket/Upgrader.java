@@ -24,7 +24,8 @@ record Upgrader(
 
   private static final Response NOT_ALLOWED =
       Response.text(405, "only GET and HEAD are allowed\n").withHeader("Allow", "GET, HEAD");
-  private static final Response WRONG_VERSION = upgradeRequired("only WebSocket version 13 is spoken here");
+  private static final Response WRONG_VERSION =
+      upgradeRequired("only WebSocket version 13 is spoken here");
   private static final Response FOREIGN = Response.text(403, "the page's origin is not allowed\n");
   private static final Response LATE = Response.text(408, "the request did not arrive in time\n");
   private static final Response FAILED = Response.text(500, "internal error\n");
@@ -100,7 +101,8 @@ record Upgrader(
 
   private static void checkKey(List<String> keys) throws Violation {
     try {
-      if (keys.size() == 1 && Base64.getDecoder().decode(keys.getFirst()).length == Head.KEY_BYTES) {
+      if (keys.size() == 1
+          && Base64.getDecoder().decode(keys.getFirst()).length == Head.KEY_BYTES) {
         return;
       }
     } catch (IllegalArgumentException notBase64) {
@@ -112,7 +114,8 @@ record Upgrader(
   /** Asks the program. What it throws is reported here, and the peer learns nothing of it. */
   private static Response ask(Responder responder, Request request, boolean upgrade) {
     try {
-      Response response = Objects.requireNonNull(responder.respond(request), "the response is null");
+      Response response =
+          Objects.requireNonNull(responder.respond(request), "the response is null");
       String chosen = response.subprotocol;
       if (response.status == Response.SWITCHING && !upgrade) {
         throw new IllegalStateException("onGet accepted " + request + ", which is no upgrade");
@@ -132,7 +135,10 @@ record Upgrader(
     String chosen =
         response.subprotocol != null
             ? response.subprotocol
-            : subprotocols.stream().filter(request.subprotocols()::contains).findFirst().orElse(null);
+            : subprotocols.stream()
+                .filter(request.subprotocols()::contains)
+                .findFirst()
+                .orElse(null);
     String key = Objects.requireNonNull(request.header("Sec-WebSocket-Key"));
     var socket = new WebSocket(conn, limits, chosen, response.encodeAcceptance(key, chosen));
     socket.attach(response.attachment);

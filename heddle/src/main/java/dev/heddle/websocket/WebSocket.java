@@ -19,8 +19,8 @@ import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One end of a WebSocket. Any thread may call any method, and messages never interleave. Once either
- * side has begun to close, sending throws {@link ClosedChannelException}.
+ * One end of a WebSocket. Any thread may call any method, and messages never interleave. Once
+ * either side has begun to close, sending throws {@link ClosedChannelException}.
  */
 public sealed class WebSocket extends Pulse implements Closeable permits ClientSocket {
   // A socket is open; then closing, once it has a status; then ended, once its connection is closed
@@ -207,8 +207,8 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
   }
 
   /**
-   * Begins the close handshake, after all that was sent or offered, and returns without waiting. The
-   * connection ends when the peer answers, or after five seconds. A second call does nothing.
+   * Begins the close handshake, after all that was sent or offered, and returns without waiting.
+   * The connection ends when the peer answers, or after five seconds. A second call does nothing.
    *
    * @param code 1000 to 1003, 1007 to 1014, or the application's own from 3000 to 4999
    * @param reason up to 123 bytes in UTF-8
@@ -321,8 +321,7 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
     return begun.answered || begun.status.cause() != null;
   }
 
-  private void onControl(int opcode, byte[] payload, Callback<byte[]> onPong)
-      throws Violation {
+  private void onControl(int opcode, byte[] payload, Callback<byte[]> onPong) throws Violation {
     if (opcode == Frames.PING) {
       offerControl(Frames.PONG, payload);
     } else if (opcode == Frames.PONG) {
@@ -390,7 +389,8 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
       begun.timeout.stop();
     }
     if (!begun.answered && begun.status.cause() == null) {
-      noteCause(begun, failure != null ? failure : new EOFException(conn + " ended with no close frame"));
+      noteCause(
+          begun, failure != null ? failure : new EOFException(conn + " ended with no close frame"));
     }
     return begun.status;
   }
@@ -416,7 +416,9 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
       boolean heldUp = deliverer != null || senders >= SENDER;
       switch (take(conn, heldUp)) {
         case PING -> offerControl(Frames.PING, new byte[0]);
-        case GIVE_UP -> conn.abort(new SocketTimeoutException(conn + " answered no ping in " + limits.heartbeat()));
+        case GIVE_UP ->
+            conn.abort(
+                new SocketTimeoutException(conn + " answered no ping in " + limits.heartbeat()));
         case WAIT -> {}
       }
     }

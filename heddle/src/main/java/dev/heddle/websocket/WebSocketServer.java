@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  * holds no goroutine and no buffer. It owns its listener.
  *
  * <p>A socket's callbacks never overlap, and may block: its next message waits meanwhile. {@code
- * onOpen} comes first, and {@code onClose} comes last and exactly once. A callback that throws closes
- * the socket with {@link CloseStatus#INTERNAL_ERROR}.
+ * onOpen} comes first, and {@code onClose} comes last and exactly once. A callback that throws
+ * closes the socket with {@link CloseStatus#INTERNAL_ERROR}.
  */
 public final class WebSocketServer implements Closeable {
   // A server is serving; then draining, while the program says goodbye; then leaving, while each
@@ -78,7 +78,13 @@ public final class WebSocketServer implements Closeable {
     onClose = builder.onClose;
     this.listener = listener;
     // Connections may be served before this assignment, so their callbacks never read the field.
-    server = builder.transport.onOpen(this::open).onRequest(this::serve).onClose(this::end).start(listener);
+    server =
+        builder
+            .transport
+            .onOpen(this::open)
+            .onRequest(this::serve)
+            .onClose(this::end)
+            .start(listener);
   }
 
   /** A builder, which accepts every upgrade from the server's own origin until told otherwise. */
@@ -104,8 +110,8 @@ public final class WebSocketServer implements Closeable {
   }
 
   /**
-   * A context that is cancelled when shutdown begins. What its {@link Context#onCancel} actions send
-   * goes ahead of the close frames.
+   * A context that is cancelled when shutdown begins. What its {@link Context#onCancel} actions
+   * send goes ahead of the close frames.
    */
   public Context draining() {
     return draining;
@@ -127,7 +133,8 @@ public final class WebSocketServer implements Closeable {
   private void noteShutdown(Duration grace) {
     long nanos = Math.max(TimeUnit.NANOSECONDS.convert(grace), 0);
     shutdown.compareAndSet(
-        null, new Shutdown(Thread.currentThread(), System.nanoTime(), nanos - nanos / RESERVED_PART));
+        null,
+        new Shutdown(Thread.currentThread(), System.nanoTime(), nanos - nanos / RESERVED_PART));
   }
 
   /** Waits until the server has shut down and every close callback has run. */
@@ -195,7 +202,8 @@ public final class WebSocketServer implements Closeable {
     Shutdown call = Objects.requireNonNull(shutdown.get());
     try {
       Duration left = call.timeLeft();
-      draining.cancelAndWait(left.compareTo(LEAST_TIME_FOR_GOODBYES) < 0 ? LEAST_TIME_FOR_GOODBYES : left);
+      draining.cancelAndWait(
+          left.compareTo(LEAST_TIME_FOR_GOODBYES) < 0 ? LEAST_TIME_FOR_GOODBYES : left);
       leaving = true;
       while (closeIdleSockets(call.caller()) && call.timeLeft().isPositive()) {
         Thread.sleep(PAUSE);
@@ -312,13 +320,17 @@ public final class WebSocketServer implements Closeable {
       return this;
     }
 
-    /** Chooses the first of {@code names} that a client offers, and none if it offers none of them. */
+    /**
+     * Chooses the first of {@code names} that a client offers, and none if it offers none of them.
+     */
     public Builder subprotocols(String... names) {
       subprotocols = Head.checkSubprotocols(names);
       return this;
     }
 
-    /** Closes a socket with 1009 if a message is larger. It is 1 MiB unless set, 256 MiB at most. */
+    /**
+     * Closes a socket with 1009 if a message is larger. It is 1 MiB unless set, 256 MiB at most.
+     */
     public Builder maxMessageBytes(int bytes) {
       limits = limits.withMaxMessageBytes(bytes);
       return this;
@@ -337,8 +349,8 @@ public final class WebSocketServer implements Closeable {
     }
 
     /**
-     * Pings a peer that has been silent for {@code interval}, and drops it if it stays silent for as
-     * long again. It is 30 s unless set, and zero turns it off.
+     * Pings a peer that has been silent for {@code interval}, and drops it if it stays silent for
+     * as long again. It is 30 s unless set, and zero turns it off.
      */
     public Builder heartbeat(Duration interval) {
       limits = limits.withHeartbeat(interval);

@@ -2,11 +2,9 @@ package dev.heddle.net;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.heddle.testing.Await;
 import java.net.SocketTimeoutException;
-import java.util.List;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -103,7 +101,9 @@ final class BufferBudgetTest extends NetFixture {
 
   @Test
   void whenQueuesFillTheLimitOnlyThoseBehindAreRefusedUntilOneCloses() throws Exception {
-    Server server = serve(Server.builder().onOpen(conn -> narrow(conn).write(new byte[1])).onRequest(conn -> {}));
+    Server server =
+        serve(
+            Server.builder().onOpen(conn -> narrow(conn).write(new byte[1])).onRequest(conn -> {}));
     narrow(dial(listener)).skip(1);
     Conn behind = server.openConnections().getFirst();
     Conn promptClient = dial(listener);

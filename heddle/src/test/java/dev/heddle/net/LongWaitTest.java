@@ -23,14 +23,34 @@ final class LongWaitTest {
     all.addAll(NetFixture.setups(Transport.TLS, 2));
     List<Setup> oneOfEach =
         List.of(
-            new Setup(PollerKind.EPOLL, 2, Transport.TCP), new Setup(PollerKind.NIO, 2, Transport.TLS));
-    start("a stalled relay", all, LongWaits::aRelayWhoseSinkStopsForTenSecondsHoldsLittleIdlesAndLosesNothing);
-    start("a peer that never reads", oneOfEach, LongWaits::closingOnPeersThatNeverReadDelaysNobodyAndEndsByItself);
-    start("a long silence", NetFixture.everyProcessorCount(), LongWaits::aRequestIsAnsweredAfterALongSilenceWithEveryProcessorsGoroutineBlocked);
+            new Setup(PollerKind.EPOLL, 2, Transport.TCP),
+            new Setup(PollerKind.NIO, 2, Transport.TLS));
+    start(
+        "a stalled relay",
+        all,
+        LongWaits::aRelayWhoseSinkStopsForTenSecondsHoldsLittleIdlesAndLosesNothing);
+    start(
+        "a peer that never reads",
+        oneOfEach,
+        LongWaits::closingOnPeersThatNeverReadDelaysNobodyAndEndsByItself);
+    start(
+        "a long silence",
+        NetFixture.everyProcessorCount(),
+        LongWaits::aRequestIsAnsweredAfterALongSilenceWithEveryProcessorsGoroutineBlocked);
     start("a slow download", all, LongWaits::aDownloadIsIdleOnlyOnceItStopsMoving);
-    start("a stalled frame", oneOfEach, LongWaits::aFrameThatWaitsBehindAStalledOneIsRefusedAndSmallOnesGoOn);
-    start("an upload and then a stream", plain, LongWaits::aHandlerThatOnlyWritesAfterALargeFrameGivesItsRoomBack);
-    start("a hanging address", NetFixture.setups(Transport.TCP, 1), DialerTest::new, DialerTest::aHangingAddressUsesOnlyItsShareOfTheTime);
+    start(
+        "a stalled frame",
+        oneOfEach,
+        LongWaits::aFrameThatWaitsBehindAStalledOneIsRefusedAndSmallOnesGoOn);
+    start(
+        "an upload and then a stream",
+        plain,
+        LongWaits::aHandlerThatOnlyWritesAfterALargeFrameGivesItsRoomBack);
+    start(
+        "a hanging address",
+        NetFixture.setups(Transport.TCP, 1),
+        DialerTest::new,
+        DialerTest::aHangingAddressUsesOnlyItsShareOfTheTime);
     tests.addAll(CloseTimeouts.start());
     return tests;
   }
@@ -44,7 +64,8 @@ final class LongWaitTest {
     for (Setup setup : setups) {
       T fixture = fixtures.get();
       fixture.setup = setup;
-      tests.add(Background.test(name + ", " + setup, () -> fixture.run(() -> body.accept(fixture))));
+      tests.add(
+          Background.test(name + ", " + setup, () -> fixture.run(() -> body.accept(fixture))));
     }
   }
 }

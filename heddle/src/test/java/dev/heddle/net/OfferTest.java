@@ -3,14 +3,11 @@ package dev.heddle.net;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import dev.heddle.internal.config.Settings.PollerKind;
 import dev.heddle.testing.Await;
 import java.io.IOException;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
-import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
 import java.util.List;
@@ -100,5 +97,4 @@ final class OfferTest extends NetFixture {
     Await.until("it is closed", () -> !pair.near().isOpen());
     assertThat(((SocketConn) pair.near()).closeCause()).isInstanceOf(SocketException.class);
   }
-
 }

@@ -1,12 +1,11 @@
 package dev.heddle.net;
 
-import dev.heddle.Context;
-import java.nio.channels.ClosedChannelException;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
+import dev.heddle.Context;
 import dev.heddle.Go;
 import dev.heddle.Select;
 import dev.heddle.testing.Await;
@@ -16,6 +15,7 @@ import java.net.ConnectException;
 import java.net.ProtocolException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -344,29 +344,29 @@ final class ServerTest extends NetFixture {
   @Test
   void whatTheDrainingActionsOfferIsSentBeforeIdleConnectionsClose() throws Exception {
     Duration grace = Duration.ofDays(1);
-      serve(Server.builder().onRequest(ECHO_LINE));
-      List<Conn> clients = List.of(served(), served(), served());
-      var begun = new Semaphore(0);
-      var proceed = new Semaphore(0);
-      server
-          .draining()
-          .child()
-          .onCancel(
-              () -> {
-                begun.release();
-                proceed.acquireUninterruptibly();
-                for (Conn conn : server.openConnections()) {
-                  offerQuietly(conn, "bye");
-                }
-              });
-      go(() -> assertThat(server.shutdown(grace)).isTrue());
-      begun.acquire();
-      Thread second = go(() -> assertThat(server.shutdown(grace)).isTrue());
-      assertThat(second.join(Duration.ofMillis(10))).isFalse();
-      proceed.release();
-      for (Conn client : clients) {
-        assertThat(readAll(client)).isEqualTo(bytes("bye"));
-      }
+    serve(Server.builder().onRequest(ECHO_LINE));
+    List<Conn> clients = List.of(served(), served(), served());
+    var begun = new Semaphore(0);
+    var proceed = new Semaphore(0);
+    server
+        .draining()
+        .child()
+        .onCancel(
+            () -> {
+              begun.release();
+              proceed.acquireUninterruptibly();
+              for (Conn conn : server.openConnections()) {
+                offerQuietly(conn, "bye");
+              }
+            });
+    go(() -> assertThat(server.shutdown(grace)).isTrue());
+    begun.acquire();
+    Thread second = go(() -> assertThat(server.shutdown(grace)).isTrue());
+    assertThat(second.join(Duration.ofMillis(10))).isFalse();
+    proceed.release();
+    for (Conn client : clients) {
+      assertThat(readAll(client)).isEqualTo(bytes("bye"));
+    }
   }
 
   private static void offerQuietly(Conn conn, String text) {

@@ -42,7 +42,8 @@ final class SmallServerIT {
 
     public static void main(String[] arguments) throws Exception {
       Server.Builder builder =
-          Server.builder().onRequest(conn -> conn.write(conn.readExactly(4 + conn.peek(4).getInt())));
+          Server.builder()
+              .onRequest(conn -> conn.write(conn.readExactly(4 + conn.peek(4).getInt())));
       if (arguments.length > 1) {
         builder.idleTimeout(Duration.parse(arguments[1]));
       }
@@ -141,7 +142,9 @@ final class SmallServerIT {
   @ValueSource(strings = {"epoll :0", "nio [::]:0"})
   void preferIPv4StackKeepsAListenerOffIPv6(String pollerAndAddress) throws Exception {
     String[] words = pollerAndAddress.split(" ", -1);
-    start(Jvm.library().with("-Djava.net.preferIPv4Stack=true", "-Dheddle.poller=" + words[0]), words[1]);
+    start(
+        Jvm.library().with("-Djava.net.preferIPv4Stack=true", "-Dheddle.poller=" + words[0]),
+        words[1]);
     assertThat(echoes("127.0.0.1", new byte[8], Duration.ofDays(1))).isTrue();
     assertThatThrownBy(() -> Conn.dial("[::1]:" + port)).isInstanceOf(ConnectException.class);
   }

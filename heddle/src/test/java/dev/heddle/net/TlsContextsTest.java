@@ -38,7 +38,10 @@ final class TlsContextsTest {
   private void issue(String name, String kind, String signer) throws Exception {
     openssl(
         "req -x509 -nodes -newkey %s -keyout %2$s.key -out %2$s.crt -subj /CN=%2$s -addext subjectAltName=IP:127.0.0.1%3$s"
-            .formatted(kind, name, signer == null ? "" : " -CA %1$s.crt -CAkey %1$s.key".formatted(signer)));
+            .formatted(
+                kind,
+                name,
+                signer == null ? "" : " -CA %1$s.crt -CAkey %1$s.key".formatted(signer)));
   }
 
   private Path file(String name) {
@@ -46,7 +49,8 @@ final class TlsContextsTest {
   }
 
   /** The name that the client sees in the server's certificate, once they have talked. */
-  private static String talk(SSLContext server, SSLContext client, boolean mutual) throws IOException {
+  private static String talk(SSLContext server, SSLContext client, boolean mutual)
+      throws IOException {
     Server.Builder builder = Server.builder().onRequest(conn -> conn.write(conn.readExactly(6)));
     builder.tls(server, parameters -> parameters.setNeedClientAuth(mutual));
     try (Server running = builder.start(Listener.listen("127.0.0.1:0"));
@@ -61,10 +65,12 @@ final class TlsContextsTest {
   void everyKindOfKeyWorksInEveryForm(String kind) throws Exception {
     issue("own", kind, null);
     SSLContext client = TlsContexts.trusting(file("own.crt"));
-    assertThat(talk(TlsContexts.fromPem(file("own.crt"), file("own.key")), client, false)).isEqualTo("CN=own");
+    assertThat(talk(TlsContexts.fromPem(file("own.crt"), file("own.key")), client, false))
+        .isEqualTo("CN=own");
     openssl("pkcs8 -topk8 -in own.key -out locked.key -passout pass:secret");
     var locked = TlsContexts.builder().identity(file("own.crt"), file("locked.key"));
-    assertThat(talk(locked.password("secret".toCharArray()).build(), client, false)).isEqualTo("CN=own");
+    assertThat(talk(locked.password("secret".toCharArray()).build(), client, false))
+        .isEqualTo("CN=own");
     if (!kind.equals("ed25519")) {
       openssl("pkey -traditional -in own.key -out old.key");
       var old = TlsContexts.builder().identity(file("own.crt"), file("old.key"));
@@ -100,7 +106,8 @@ final class TlsContextsTest {
     issue("other", "ed25519", null);
     openssl("pkcs8 -topk8 -in one.key -out locked.key -passout pass:secret");
     openssl("pkey -traditional -aes128 -in one.key -out old.key -passout pass:secret");
-    Files.writeString(file("cut.crt"), Files.readString(file("one.crt")).replaceFirst("\n.*\n", "\n"));
+    Files.writeString(
+        file("cut.crt"), Files.readString(file("one.crt")).replaceFirst("\n.*\n", "\n"));
     assertRefused("one.crt", "two.key", "two.key is not the key of the first certificate in");
     assertRefused("one.crt", "other.key", "other.key is not the key");
     assertRefused("one.key", "one.crt", "one.key has no -----BEGIN CERTIFICATE");
@@ -108,9 +115,13 @@ final class TlsContextsTest {
     assertRefused("cut.crt", "one.key", "cut.crt has a malformed certificate");
     assertRefused("one.crt", "locked.key", "locked.key is encrypted, and needs its password");
     assertRefused("one.crt", "old.key", "old.key is encrypted in OpenSSL's old way");
-    var wrong = TlsContexts.builder().identity(file("one.crt"), file("locked.key")).password(new char[] {'x'});
+    var wrong =
+        TlsContexts.builder()
+            .identity(file("one.crt"), file("locked.key"))
+            .password(new char[] {'x'});
     assertThatThrownBy(wrong::build).hasMessageContaining("the password is wrong");
-    assertThatThrownBy(() -> TlsContexts.trusting(file("absent"))).isInstanceOf(NoSuchFileException.class);
+    assertThatThrownBy(() -> TlsContexts.trusting(file("absent")))
+        .isInstanceOf(NoSuchFileException.class);
   }
 
   private void assertRefused(String chain, String key, String message) {

@@ -1,15 +1,8 @@
 package dev.heddle.net;
 
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.CompletableFuture;
-import javax.net.ssl.SNIMatcher;
-import javax.net.ssl.SNIServerName;
-import javax.net.ssl.StandardConstants;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.heddle.testing.Certificates;
 import dev.heddle.testing.Jvm;
@@ -22,25 +15,32 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketTimeoutException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import javax.net.ssl.ExtendedSSLSession;
 import javax.net.ssl.SNIHostName;
+import javax.net.ssl.SNIMatcher;
+import javax.net.ssl.SNIServerName;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLHandshakeException;
 import javax.net.ssl.SSLParameters;
 import javax.net.ssl.SSLSocket;
+import javax.net.ssl.StandardConstants;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -193,7 +193,8 @@ final class TlsTest extends NetFixture {
     SSLSocket older = jdkClient(port, "TLSv1.2");
     assertEchoes(older);
     older.startHandshake();
-    assertThat(closes.take().orElseThrow()).hasMessageContaining(isConscrypt() ? "NO_RENEGOTIATION" : "renegotiate");
+    assertThat(closes.take().orElseThrow())
+        .hasMessageContaining(isConscrypt() ? "NO_RENEGOTIATION" : "renegotiate");
   }
 
   /** A key update is a short read that yields nothing, and the byte arrives as it is handled. */
@@ -224,9 +225,7 @@ final class TlsTest extends NetFixture {
   void shutdownWaitsForARequestWhoseRecordHasPartlyCome() throws Exception {
     Server server =
         start(
-            Server.builder()
-                .tls(keyed())
-                .onRequest(conn -> conn.write(conn.readExactly(1))),
+            Server.builder().tls(keyed()).onRequest(conn -> conn.write(conn.readExactly(1))),
             listen());
     var holdBack = new AtomicBoolean();
     var held = new ByteArrayOutputStream();
@@ -263,7 +262,8 @@ final class TlsTest extends NetFixture {
   void aDamagedRecordFailsAndNeverLooksLikeAnEnd() throws Exception {
     Conn conn = own(dialer().build().dial("127.0.0.1:" + echo(unused -> {})));
     assertWorks(conn, conn);
-    ((SocketConn) conn).socket.write(ByteBuffer.allocate(45).put(new byte[] {23, 3, 3, 0, 40}).clear());
+    ((SocketConn) conn)
+        .socket.write(ByteBuffer.allocate(45).put(new byte[] {23, 3, 3, 0, 40}).clear());
     assertThat(closes.take().orElseThrow()).isInstanceOf(SSLException.class);
   }
 

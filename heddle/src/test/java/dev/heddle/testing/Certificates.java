@@ -1,11 +1,11 @@
 package dev.heddle.testing;
 
-import java.security.Provider;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.security.Provider;
 import java.util.Base64;
 import java.util.List;
 import javax.net.ssl.KeyManager;
@@ -58,7 +58,10 @@ public final class Certificates {
       keys.init(STORE, PASSWORD.toCharArray());
       var trust = TrustManagerFactory.getInstance("PKIX");
       trust.init(STORE);
-      SSLContext context = provider == null ? SSLContext.getInstance("TLS") : SSLContext.getInstance("TLS", provider);
+      SSLContext context =
+          provider == null
+              ? SSLContext.getInstance("TLS")
+              : SSLContext.getInstance("TLS", provider);
       context.init(
           keyed ? keys.getKeyManagers() : new KeyManager[0], trust.getTrustManagers(), null);
       // The JDK's 20,480 sessions would look like a leak to a test that watches the heap.

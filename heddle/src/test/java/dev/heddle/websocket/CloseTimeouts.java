@@ -10,15 +10,20 @@ import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.function.ThrowingConsumer;
 
-/** The cases that wait out the close handshake's five seconds, to be run beside other long waits. */
+/**
+ * The cases that wait out the close handshake's five seconds, to be run beside other long waits.
+ */
 public final class CloseTimeouts extends Fixture {
   private CloseTimeouts() {}
 
   /** Starts them all. */
   public static List<DynamicTest> start() {
     return List.of(
-        test("a close that is never answered", CloseTimeouts::aCloseThatIsNeverAnsweredEndsByItself),
-        test("a close behind a blocked send", CloseTimeouts::aCloseReleasesASendThatThePeerNeverTakes),
+        test(
+            "a close that is never answered", CloseTimeouts::aCloseThatIsNeverAnsweredEndsByItself),
+        test(
+            "a close behind a blocked send",
+            CloseTimeouts::aCloseReleasesASendThatThePeerNeverTakes),
         test("a message never received", CloseTimeouts::aClientEndsThoughAMessageIsNeverReceived));
   }
 

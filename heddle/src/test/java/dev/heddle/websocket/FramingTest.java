@@ -42,7 +42,8 @@ final class FramingTest extends Fixture {
       }
       return connect();
     }
-    Dialled dialled = dial(WebSocketClient.builder().maxMessageBytes(LIMIT), UnaryOperator.identity());
+    Dialled dialled =
+        dial(WebSocketClient.builder().maxMessageBytes(LIMIT), UnaryOperator.identity());
     Go.go(() -> echoAll(dialled.socket()));
     return dialled.peer();
   }
@@ -117,7 +118,9 @@ final class FramingTest extends Fixture {
     var frames = new byte[LIMIT][];
     Arrays.setAll(
         frames,
-        at -> peer.frame(at == 0 ? BINARY_BEGINS : at == LIMIT - 1 ? LAST : MORE, new byte[] {whole[at]}));
+        at ->
+            peer.frame(
+                at == 0 ? BINARY_BEGINS : at == LIMIT - 1 ? LAST : MORE, new byte[] {whole[at]}));
     peer.conn.write(Peer.join(frames));
     peer.expect(BINARY, whole);
   }
@@ -125,7 +128,8 @@ final class FramingTest extends Fixture {
   @Test
   void textMayBeSplitInsideAnyCharacter() throws Exception {
     Peer peer = peer();
-    String text = "\0\u007f\u0080\u07ff\u0800\ud7ff\ue000\ufeff\ufffd\uffff\ud800\udc00\udbff\udfff";
+    String text =
+        "\0\u007f\u0080\u07ff\u0800\ud7ff\ue000\ufeff\ufffd\uffff\ud800\udc00\udbff\udfff";
     byte[] bytes = text.getBytes(UTF_8);
     peer.send(TEXT, bytes).expect(TEXT, bytes);
     for (int cut = 0; cut <= bytes.length; cut++) {
@@ -137,7 +141,22 @@ final class FramingTest extends Fixture {
   @Test
   void textThatIsNotUtf8GetsItsCodeAsSoonAsThatIsCertain() throws Exception {
     List<String> wrong =
-        List.of("80", "bf", "c0af", "c1bf", "e080af", "f08080af", "eda080", "edbfbf", "eda080edb080", "f4908080", "f888808080", "fe", "ff", "c328", "e28228");
+        List.of(
+            "80",
+            "bf",
+            "c0af",
+            "c1bf",
+            "e080af",
+            "f08080af",
+            "eda080",
+            "edbfbf",
+            "eda080edb080",
+            "f4908080",
+            "f888808080",
+            "fe",
+            "ff",
+            "c328",
+            "e28228");
     for (String digits : wrong) {
       assertFails(peer().send(TEXT, hex("6f6b" + digits + "6f6b")), 1007);
       assertFails(peer().send(TEXT_BEGINS, "ok").send(MORE, hex(digits + "6f6b")), 1007);
@@ -150,7 +169,9 @@ final class FramingTest extends Fixture {
 
   @Test
   void reservedBitsAndOpcodesAreProtocolErrorsAndNothingLaterIsHandled() throws Exception {
-    int[] firsts = {0x91, 0xa1, 0xc1, 0xf2, 0xc9, 0x98, 0x83, 0x84, 0x85, 0x86, 0x87, 0x8b, 0x8c, 0x8d, 0x8e, 0x8f};
+    int[] firsts = {
+      0x91, 0xa1, 0xc1, 0xf2, 0xc9, 0x98, 0x83, 0x84, 0x85, 0x86, 0x87, 0x8b, 0x8c, 0x8d, 0x8e, 0x8f
+    };
     for (int first : firsts) {
       Peer peer = peer();
       peer.send(TEXT, "before").expect(TEXT, "before");
@@ -206,7 +227,8 @@ final class FramingTest extends Fixture {
   @Test
   void aCloseIsAnsweredWithItsCodeAndNothingAfterItIsHandled() throws Exception {
     String longest = "é".repeat(61) + "!";
-    for (int code : new int[] {1000, 1001, 1002, 1003, 1007, 1008, 1009, 1010, 1011, 1014, 3000, 4999}) {
+    for (int code :
+        new int[] {1000, 1001, 1002, 1003, 1007, 1008, 1009, 1010, 1011, 1014, 3000, 4999}) {
       Peer peer = peer().send(TEXT_BEGINS, "unfinished");
       byte[] close = peer.frame(CLOSE, Peer.closing(code, longest.getBytes(UTF_8)));
       peer.conn.write(close, peer.frame(LAST, NONE), peer.frame(PING, NONE), close);
@@ -220,7 +242,8 @@ final class FramingTest extends Fixture {
 
   @Test
   void aMalformedCloseIsAnError() throws Exception {
-    for (int code : new int[] {0, 999, 1004, 1005, 1006, 1015, 1016, 1100, 2000, 2999, 5000, 65_535}) {
+    for (int code :
+        new int[] {0, 999, 1004, 1005, 1006, 1015, 1016, 1100, 2000, 2999, 5000, 65_535}) {
       assertFails(peer().send(CLOSE, Peer.closing(code, NONE)), 1002);
     }
     assertFails(peer().send(CLOSE, new byte[1]), 1002);

@@ -68,9 +68,14 @@ final class FuzzTest {
       int to = random.nextInt(at, Math.min(at + 12, bytes.length) + 1);
       switch (random.nextInt(4)) {
         case 0 -> bytes[at] ^= (byte) (1 << random.nextInt(8));
-        case 1 -> bytes[at] = (byte) "\r\n\t :%?\0\u007e\u007f\u00fe\u00ff".charAt(random.nextInt(12));
-        case 2 -> bytes = Peer.join(Arrays.copyOf(bytes, at), Arrays.copyOfRange(bytes, to, bytes.length));
-        default -> bytes = Peer.join(Arrays.copyOf(bytes, to), Arrays.copyOfRange(bytes, at, bytes.length));
+        case 1 ->
+            bytes[at] = (byte) "\r\n\t :%?\0\u007e\u007f\u00fe\u00ff".charAt(random.nextInt(12));
+        case 2 ->
+            bytes =
+                Peer.join(Arrays.copyOf(bytes, at), Arrays.copyOfRange(bytes, to, bytes.length));
+        default ->
+            bytes =
+                Peer.join(Arrays.copyOf(bytes, to), Arrays.copyOfRange(bytes, at, bytes.length));
       }
     }
     return bytes;
@@ -79,11 +84,16 @@ final class FuzzTest {
   private byte[] conversation(boolean masked) {
     var frames = new ArrayList<byte[]>();
     for (int messages = random.nextInt(1, 4); messages > 0; messages--) {
-      byte[] text = "a\u00e9\u20ac\ud83d\ude00".repeat(random.nextInt(random.nextBoolean() ? 3 : 33)).getBytes(UTF_8);
+      byte[] text =
+          "a\u00e9\u20ac\ud83d\ude00"
+              .repeat(random.nextInt(random.nextBoolean() ? 3 : 33))
+              .getBytes(UTF_8);
       int opcode = random.nextInt(1, 3);
       for (int at = 0, to = -1; to < text.length; at = to, opcode = 0) {
         to = random.nextBoolean() ? text.length : random.nextInt(at, text.length + 1);
-        frames.add(Peer.frame(opcode | (to == text.length ? 0x80 : 0), Arrays.copyOfRange(text, at, to), masked));
+        frames.add(
+            Peer.frame(
+                opcode | (to == text.length ? 0x80 : 0), Arrays.copyOfRange(text, at, to), masked));
         if (random.nextInt(4) == 0) {
           frames.add(Peer.frame(Peer.PING, Fixture.random(random.nextInt(4)), masked));
         }
@@ -123,7 +133,10 @@ final class FuzzTest {
             new FrameReader(conn, masked, Limits.DEFAULT.withMaxMessageBytes(LIMIT))
                 .read((opcode, payload) -> events.add(event(opcode, payload)));
         if (message != null) {
-          events.add(message.isText() ? event(1, message.text().getBytes(UTF_8)) : event(2, message.bytes()));
+          events.add(
+              message.isText()
+                  ? event(1, message.text().getBytes(UTF_8))
+                  : event(2, message.bytes()));
         }
       }
     } catch (Violation violation) {
@@ -152,7 +165,10 @@ final class FuzzTest {
         }
         long least = length == 127 ? 65_536 : length == 126 ? 126 : 0;
         if (least > 0) {
-          length = least == 126 ? ByteBuffer.wrap(take(input, 2)).getChar() : ByteBuffer.wrap(take(input, 8)).getLong();
+          length =
+              least == 126
+                  ? ByteBuffer.wrap(take(input, 2)).getChar()
+                  : ByteBuffer.wrap(take(input, 8)).getLong();
         }
         if (length < least || (data && length > LIMIT - message.length)) {
           events.add(length < least ? "1002" : "1009");
@@ -207,7 +223,13 @@ final class FuzzTest {
         var request = new Request(head, conn);
         assertThat(request.path()).startsWith("/");
         assertThat(request.parameters("b")).doesNotContainNull();
-        assertThat(head.fields()).allMatch(field -> field.getValue().chars().noneMatch(each -> each == '\r' || each == '\n' || each == 0));
+        assertThat(head.fields())
+            .allMatch(
+                field ->
+                    field
+                        .getValue()
+                        .chars()
+                        .noneMatch(each -> each == '\r' || each == '\n' || each == 0));
         assertThat(Head.read(giving(head.encode()), 2 * LIMIT)).isEqualTo(head);
         outcomes.add(101);
       } catch (Violation violation) {

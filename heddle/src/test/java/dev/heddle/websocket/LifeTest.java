@@ -12,7 +12,6 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.heddle.Go;
 import dev.heddle.net.Conn;
 import dev.heddle.net.OverloadException;
-import dev.heddle.testing.Await;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedChannelException;
@@ -47,7 +46,8 @@ final class LifeTest extends Fixture {
     Peer peer = connect();
     WebSocket socket = opened.take();
     assertThatThrownBy(() -> socket.close(1006, "")).isInstanceOf(IllegalArgumentException.class);
-    assertThatThrownBy(() -> socket.close(1000, "é".repeat(62))).isInstanceOf(IllegalArgumentException.class);
+    assertThatThrownBy(() -> socket.close(1000, "é".repeat(62)))
+        .isInstanceOf(IllegalArgumentException.class);
     socket.close(4000, "banned");
     socket.close(4001, "again");
     assertThat(socket.isOpen()).isFalse();
@@ -89,7 +89,8 @@ final class LifeTest extends Fixture {
       }
       peer.send(CLOSE, NONE).expectEnd();
       for (var sender : senders) {
-        assertThat(sender.get()).matches(failure -> failure == null || failure instanceof ClosedChannelException);
+        assertThat(sender.get())
+            .matches(failure -> failure == null || failure instanceof ClosedChannelException);
       }
       assertThat(received).isEqualTo(sent.get());
     }
@@ -126,14 +127,20 @@ final class LifeTest extends Fixture {
     var cause = new IllegalStateException("enough");
     opened.take().abort(cause);
     assertThat(closes.take()).isEqualTo(new CloseStatus(1006, "", cause));
-    assertThatThrownBy(client::receive).isInstanceOf(IOException.class).hasMessageContaining("1006");
+    assertThatThrownBy(client::receive)
+        .isInstanceOf(IOException.class)
+        .hasMessageContaining("1006");
   }
 
   @Test
   void aClientThatClosesStillReceivesWhatWasOnItsWay() throws Exception {
     start(echo());
     var pongs = new LinkedBlockingQueue<byte[]>();
-    ClientSocket client = WebSocketClient.builder().onPong((socket, payload) -> pongs.add(payload)).build().connect(address());
+    ClientSocket client =
+        WebSocketClient.builder()
+            .onPong((socket, payload) -> pongs.add(payload))
+            .build()
+            .connect(address());
     assertThat(client.ping(random(3))).isTrue();
     assertThat(pongs.take()).isEqualTo(random(3));
     client.send("one");
@@ -150,7 +157,9 @@ final class LifeTest extends Fixture {
     Peer client = connect();
     CloseStatus status = closes.take();
     assertThat(status.code()).isEqualTo(1006);
-    assertThat(status.cause()).isInstanceOf(SocketTimeoutException.class).hasMessageContaining("ping");
+    assertThat(status.cause())
+        .isInstanceOf(SocketTimeoutException.class)
+        .hasMessageContaining("ping");
     client.expect(PING, NONE);
     Dialled dialled = dial(WebSocketClient.builder().heartbeat(brief), UnaryOperator.identity());
     assertThat(dialled.socket().awaitClose().cause()).isInstanceOf(SocketTimeoutException.class);
@@ -159,11 +168,14 @@ final class LifeTest extends Fixture {
   @Test
   void aPeerIsNotBlamedForAPongThatABusyCallbackLeavesUnread() throws Exception {
     var release = new Semaphore(0);
-    start(echo().heartbeat(Duration.ofMillis(4)).onOpen(
-        (socket, request) -> {
-          socket.send("busy");
-          release.acquire();
-        }));
+    start(
+        echo()
+            .heartbeat(Duration.ofMillis(4))
+            .onOpen(
+                (socket, request) -> {
+                  socket.send("busy");
+                  release.acquire();
+                }));
     Peer peer = connect();
     for (int pings = 0; pings < 5; ) {
       pings += peer.read().first() == PING ? 1 : 0;
@@ -231,7 +243,9 @@ final class LifeTest extends Fixture {
     }
     CloseStatus status = closes.take();
     assertThat(status.code()).isEqualTo(1008);
-    assertThat(status.cause()).isInstanceOf(SlowMemberException.class).hasMessageContaining("maxQueuedBytes");
+    assertThat(status.cause())
+        .isInstanceOf(SlowMemberException.class)
+        .hasMessageContaining("maxQueuedBytes");
     assertThat(group.size()).isOne();
     for (; taken > 0; taken--) {
       slow.expect(BINARY, news);
@@ -278,7 +292,9 @@ final class LifeTest extends Fixture {
     busy.send(CLOSE, NONE).expectEnd();
     assertThat(shutdown.get()).isTrue();
     assertThat(unused.read(new byte[1])).isEqualTo(-1);
-    assertThat(closes).hasSize(2).allMatch(status -> status.code() == 1001 && status.cause() == null);
+    assertThat(closes)
+        .hasSize(2)
+        .allMatch(status -> status.code() == 1001 && status.cause() == null);
   }
 
   @Test

@@ -10,7 +10,9 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
-/** The other end of a socket, which sends whatever a test wants. It shares no code with the product. */
+/**
+ * The other end of a socket, which sends whatever a test wants. It shares no code with the product.
+ */
 final class Peer implements AutoCloseable {
   // First bytes: the final frame of each kind, and the fragments that are not final.
   static final int TEXT = 0x81;

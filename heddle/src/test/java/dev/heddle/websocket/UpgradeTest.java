@@ -29,7 +29,9 @@ final class UpgradeTest extends Fixture {
     try (var peer = new Peer(Conn.dial("127.0.0.1:" + server.port()), true)) {
       peer.conn.write(request.getBytes(UTF_8));
       String head = peer.readHead();
-      return head.contains(" 101 ") ? head : head + new String(peer.conn.inputStream().readAllBytes(), UTF_8);
+      return head.contains(" 101 ")
+          ? head
+          : head + new String(peer.conn.inputStream().readAllBytes(), UTF_8);
     }
   }
 
@@ -50,7 +52,9 @@ final class UpgradeTest extends Fixture {
     assertStatus(101, "\r\n" + UPGRADE.replace("\r\n", "\n"));
     assertStatus(101, UPGRADE.replace("GET /", "GET http://here.test"));
     assertStatus(101, with("Content-Length: 0"));
-    assertThat(ask(with("Sec-WebSocket-Extensions: permessage-deflate"))).contains(" 101 ").doesNotContain("deflate");
+    assertThat(ask(with("Sec-WebSocket-Extensions: permessage-deflate")))
+        .contains(" 101 ")
+        .doesNotContain("deflate");
   }
 
   @Test
@@ -69,7 +73,8 @@ final class UpgradeTest extends Fixture {
     assertStatus(505, UPGRADE.replace("1.1", "2.0"));
     assertStatus(414, UPGRADE.replace("GET /", "GET /" + "x".repeat(400)));
     assertStatus(431, with("A: " + "x".repeat(96)));
-    assertThat(ask(UPGRADE.replace(": 13", ": 8"))).contains(" 426 ", "\r\nSec-WebSocket-Version: 13\r\n");
+    assertThat(ask(UPGRADE.replace(": 13", ": 8")))
+        .contains(" 426 ", "\r\nSec-WebSocket-Version: 13\r\n");
     for (String request :
         List.of(
             "nonsense\r\n\r\n",
@@ -107,7 +112,10 @@ final class UpgradeTest extends Fixture {
     assertThat(ask("GET / HTTP/1.0\r\n\r\n")).contains(" 426 ", "\r\nUpgrade: websocket\r\n");
     start(echo().onGet(request -> Response.text(request.path().equals("/empty") ? 204 : 200, "é")));
     String get = "GET /health HTTP/1.1\r\nHost: here.test\r\nUpgrade: h2c\r\n\r\n";
-    assertThat(ask(get)).startsWith("HTTP/1.1 200 OK\r\n").contains("Length: 2\r\n").endsWith("\r\n\r\né");
+    assertThat(ask(get))
+        .startsWith("HTTP/1.1 200 OK\r\n")
+        .contains("Length: 2\r\n")
+        .endsWith("\r\n\r\né");
     assertThat(ask(get.replace("GET", "HEAD"))).contains("Length: 2\r\n").endsWith("\r\n\r\n");
     assertThat(ask(get.replace("health", "empty"))).doesNotContain("Length").endsWith("\r\n\r\n");
   }
@@ -115,7 +123,9 @@ final class UpgradeTest extends Fixture {
   @Test
   void theHandlerSeesTheRequestAndItsStateReachesTheSocket() throws Exception {
     start(echo().onUpgrade(Response::accept));
-    ask(with("X-Tag: one\r\nx-tag: twö").replace("GET /", "GET /a%20b+c/%C3%A9%?q=x+y%26&q&r=100%&s={|}"));
+    ask(
+        with("X-Tag: one\r\nx-tag: twö")
+            .replace("GET /", "GET /a%20b+c/%C3%A9%?q=x+y%26&q&r=100%&s={|}"));
     Request request = opened.take().attachment(Request.class);
     assertThat(request.path()).isEqualTo("/a b+c/é%");
     assertThat(request.rawPath()).isEqualTo("/a%20b+c/%C3%A9%");
@@ -129,12 +139,16 @@ final class UpgradeTest extends Fixture {
 
   @Test
   void usersTextInAReplyHeaderStaysText() throws Exception {
-    start(echo().onUpgrade(request -> Response.accept().withHeader("X-Name", request.parameter("name"))));
+    start(
+        echo()
+            .onUpgrade(
+                request -> Response.accept().withHeader("X-Name", request.parameter("name"))));
     // The low bytes of U+010D and U+010A are a carriage return and a line feed.
     assertThat(ask(UPGRADE.replace("GET /", "GET /?name=a%0D%0ASet-Cookie:+x%00%C4%8D%C4%8A")))
         .endsWith("\r\nX-Name: a%0D%0ASet-Cookie: x%00\u010d\u010a\r\n\r\n");
     for (String name : List.of("A: b\r\nC", "", "content-length", "Sec-WebSocket-Extensions")) {
-      assertThatThrownBy(() -> Response.accept().withHeader(name, "")).isInstanceOf(IllegalArgumentException.class);
+      assertThatThrownBy(() -> Response.accept().withHeader(name, ""))
+          .isInstanceOf(IllegalArgumentException.class);
     }
   }
 
@@ -143,7 +157,8 @@ final class UpgradeTest extends Fixture {
     var reported = new LinkedBlockingQueue<Throwable>();
     Responder faulty =
         request -> {
-          Thread.currentThread().setUncaughtExceptionHandler((thread, failure) -> reported.add(failure));
+          Thread.currentThread()
+              .setUncaughtExceptionHandler((thread, failure) -> reported.add(failure));
           return switch (request.path()) {
             case "/" -> Response.accept().withSubprotocol("unoffered");
             case "/null" -> null;
@@ -151,7 +166,12 @@ final class UpgradeTest extends Fixture {
           };
         };
     start(echo().onUpgrade(faulty).onGet(faulty));
-    for (String request : List.of(UPGRADE, UPGRADE.replace("GET /", "GET /null"), UPGRADE.replace("GET /", "GET /x"), "GET / HTTP/1.0\r\n\r\n")) {
+    for (String request :
+        List.of(
+            UPGRADE,
+            UPGRADE.replace("GET /", "GET /null"),
+            UPGRADE.replace("GET /", "GET /x"),
+            "GET / HTTP/1.0\r\n\r\n")) {
       assertThat(ask(request)).startsWith("HTTP/1.1 500 ").doesNotContain("secret");
       assertThat(reported.remove()).isNotNull();
     }
@@ -160,10 +180,25 @@ final class UpgradeTest extends Fixture {
   @Test
   void onlyTheServersOwnOriginAndThoseAllowedMayConnect() throws Exception {
     start(echo().allowOrigins("HTTPS://App.test:443/", "http://localhost:3000"));
-    for (String origin : List.of("http://here.test", "https://HERE.test", "http://here.test:80", "https://app.test", "http://localhost:3000")) {
+    for (String origin :
+        List.of(
+            "http://here.test",
+            "https://HERE.test",
+            "http://here.test:80",
+            "https://app.test",
+            "http://localhost:3000")) {
       assertStatus(101, with("Origin: " + origin));
     }
-    for (String origin : List.of("null", "", "*", "http://here.test:81", "http://here.test.evil.test", "http://app.test", "http://localhost", "http://here.test@evil.test")) {
+    for (String origin :
+        List.of(
+            "null",
+            "",
+            "*",
+            "http://here.test:81",
+            "http://here.test.evil.test",
+            "http://app.test",
+            "http://localhost",
+            "http://here.test@evil.test")) {
       assertStatus(403, with("Origin: " + origin));
     }
     assertStatus(101, with("Origin: http://[::1]:81").replace("here.test", "[::1]:81"));
@@ -177,12 +212,18 @@ final class UpgradeTest extends Fixture {
     start(
         echo()
             .subprotocols("v2", "v1")
-            .onUpgrade(request -> request.query().isEmpty() ? Response.accept() : Response.accept().withSubprotocol(request.query())));
+            .onUpgrade(
+                request ->
+                    request.query().isEmpty()
+                        ? Response.accept()
+                        : Response.accept().withSubprotocol(request.query())));
     WebSocketClient client = WebSocketClient.builder().subprotocols("v1", "v2", "v0").build();
     assertThat(own(client.connect(address())).subprotocol()).isEqualTo("v2");
     assertThat(opened.take().subprotocol()).isEqualTo("v2");
     assertThat(own(client.connect(address() + "?v0")).subprotocol()).isEqualTo("v0");
-    assertThat(ask(with("Sec-WebSocket-Protocol: v3"))).contains(" 101 ").doesNotContain("Protocol:");
+    assertThat(ask(with("Sec-WebSocket-Protocol: v3")))
+        .contains(" 101 ")
+        .doesNotContain("Protocol:");
   }
 
   @Test
@@ -197,11 +238,19 @@ final class UpgradeTest extends Fixture {
     WebSocketClient known = WebSocketClient.builder().header("Authorization", "Bearer key").build();
     assertThat(own(known.connect(address() + "/é")).header("x-path")).isEqualTo("/é");
     WebSocketClient stranger = WebSocketClient.builder().build();
-    var refusal = catchThrowableOfType(UpgradeRefusedException.class, () -> stranger.connect(address()));
+    var refusal =
+        catchThrowableOfType(UpgradeRefusedException.class, () -> stranger.connect(address()));
     assertThat(refusal.status()).isEqualTo(401);
     assertThat(refusal.header("WWW-Authenticate")).isEqualTo("Bearer");
-    for (String address : List.of("127.0.0.1:1", "ftp://127.0.0.1", "ws://me@127.0.0.1", "ws://127.0.0.1/#part", "ws:///")) {
-      assertThatThrownBy(() -> stranger.connect(address)).isInstanceOf(IllegalArgumentException.class);
+    for (String address :
+        List.of(
+            "127.0.0.1:1",
+            "ftp://127.0.0.1",
+            "ws://me@127.0.0.1",
+            "ws://127.0.0.1/#part",
+            "ws:///")) {
+      assertThatThrownBy(() -> stranger.connect(address))
+          .isInstanceOf(IllegalArgumentException.class);
     }
   }
 
@@ -216,15 +265,21 @@ final class UpgradeTest extends Fixture {
             head -> head.replace("OK", "OK\r\nSec-WebSocket-Protocol: unoffered"),
             head -> head.replace("HTTP/1.1", "SSH-2.0"));
     for (UnaryOperator<String> fault : faults) {
-      assertThatThrownBy(() -> dial(WebSocketClient.builder(), fault)).isInstanceOf(ProtocolException.class);
+      assertThatThrownBy(() -> dial(WebSocketClient.builder(), fault))
+          .isInstanceOf(ProtocolException.class);
     }
-    assertThat(dial(WebSocketClient.builder(), head -> "HTTP/1.1 103\r\n\r\n" + head).socket().isOpen()).isTrue();
+    assertThat(
+            dial(WebSocketClient.builder(), head -> "HTTP/1.1 103\r\n\r\n" + head)
+                .socket()
+                .isOpen())
+        .isTrue();
   }
 
   @Test
   void connectingEndsAtTheTimeoutOrWithItsContext() throws Exception {
     String silent = "ws://" + own(Listener.listen("127.0.0.1:0"));
-    assertThatThrownBy(() -> WebSocketClient.builder().timeout(Duration.ofMillis(20)).build().connect(silent))
+    assertThatThrownBy(
+            () -> WebSocketClient.builder().timeout(Duration.ofMillis(20)).build().connect(silent))
         .isInstanceOf(SocketTimeoutException.class);
     Context context = Context.background().child();
     assertThatThrownBy(
@@ -251,9 +306,14 @@ final class UpgradeTest extends Fixture {
     socket.send(random(100_000));
     assertThat(socket.receive().bytes()).isEqualTo(random(100_000));
     socket.close();
-    assertThat(socket.awaitClose()).isEqualTo(new CloseStatus(1000, "", null)).isEqualTo(closes.take());
-    assertThatThrownBy(() -> WebSocketClient.builder().build().connect(address)).isInstanceOf(SSLHandshakeException.class);
-    assertThatThrownBy(() -> trusting.header("Origin", address.replace("wss", "http")).build().connect(address))
+    assertThat(socket.awaitClose())
+        .isEqualTo(new CloseStatus(1000, "", null))
+        .isEqualTo(closes.take());
+    assertThatThrownBy(() -> WebSocketClient.builder().build().connect(address))
+        .isInstanceOf(SSLHandshakeException.class);
+    assertThatThrownBy(
+            () ->
+                trusting.header("Origin", address.replace("wss", "http")).build().connect(address))
         .hasMessageContaining("403");
   }
 }

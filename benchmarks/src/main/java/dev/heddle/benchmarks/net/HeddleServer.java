@@ -1,16 +1,16 @@
 package dev.heddle.benchmarks.net;
 
-import dev.heddle.websocket.WebSocketServer;
-import java.time.Duration;
 import dev.heddle.Go;
 import dev.heddle.benchmarks.net.Service.Mode;
 import dev.heddle.net.Conn;
 import dev.heddle.net.Listener;
 import dev.heddle.net.PacketConn;
 import dev.heddle.net.Server;
+import dev.heddle.websocket.WebSocketServer;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Objects;
 import java.util.Set;

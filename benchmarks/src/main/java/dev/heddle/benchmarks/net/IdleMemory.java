@@ -17,16 +17,26 @@ final class IdleMemory {
   private IdleMemory() {}
 
   /** Adds a row of bytes, with connections that the generator's load of this {@code kind} holds. */
-  static void compare(Report report, String workload, Trial trial, String kind, int connections, Contender... contenders)
+  static void compare(
+      Report report,
+      String workload,
+      Trial trial,
+      String kind,
+      int connections,
+      Contender... contenders)
       throws IOException, InterruptedException {
     if (!report.wants(workload)) {
       return;
     }
     var figures = new ArrayList<Figure>();
     for (Contender contender : contenders) {
-      Contender tracked = contender.name().equals("Go") ? contender : contender.withFlags("-XX:NativeMemoryTracking=summary");
+      Contender tracked =
+          contender.name().equals("Go")
+              ? contender
+              : contender.withFlags("-XX:NativeMemoryTracking=summary");
       // The load is a Go program too.
-      double bytes = trial.go().isMissing() ? Double.NaN : bytesEach(trial, tracked, kind, connections);
+      double bytes =
+          trial.go().isMissing() ? Double.NaN : bytesEach(trial, tracked, kind, connections);
       figures.add(new Figure(contender.name(), bytes));
     }
     report.cost(workload, figures);

@@ -1,8 +1,5 @@
 package dev.heddle.benchmarks.net;
 
-import io.netty.handler.codec.http.HttpServerCodec;
-import io.netty.handler.codec.http.HttpObjectAggregator;
-import io.netty.handler.codec.http.websocketx.WebSocketServerProtocolHandler;
 import dev.heddle.benchmarks.net.Service.Mode;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -21,6 +18,9 @@ import io.netty.channel.epoll.EpollDatagramChannel;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.socket.DatagramPacket;
+import io.netty.handler.codec.http.HttpObjectAggregator;
+import io.netty.handler.codec.http.HttpServerCodec;
+import io.netty.handler.codec.http.websocketx.WebSocketServerProtocolHandler;
 import io.netty.handler.ssl.SslHandler;
 import io.netty.util.ResourceLeakDetector;
 import java.io.IOException;
@@ -33,7 +33,9 @@ import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
 import org.jspecify.annotations.Nullable;
 
-/** The {@link Service} on Netty's native epoll, with an event loop a core and an {@link SSLEngine}. */
+/**
+ * The {@link Service} on Netty's native epoll, with an event loop a core and an {@link SSLEngine}.
+ */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write reaches exceptionCaught.
 final class NettyServer {
   private static final int LARGEST_REQUEST = 16 << 10;
@@ -72,7 +74,13 @@ final class NettyServer {
               channel.pipeline().addLast(new SslHandler(engine));
             }
             if (service.mode == Mode.WEBSOCKET) {
-              channel.pipeline().addLast(new HttpServerCodec(), new HttpObjectAggregator(LARGEST_REQUEST), new WebSocketServerProtocolHandler("/"), new MessageEcho());
+              channel
+                  .pipeline()
+                  .addLast(
+                      new HttpServerCodec(),
+                      new HttpObjectAggregator(LARGEST_REQUEST),
+                      new WebSocketServerProtocolHandler("/"),
+                      new MessageEcho());
             } else {
               channel.pipeline().addLast(new Replier());
             }

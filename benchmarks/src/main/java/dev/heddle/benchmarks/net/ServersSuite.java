@@ -2,11 +2,8 @@ package dev.heddle.benchmarks.net;
 
 import dev.heddle.benchmarks.Contender;
 import dev.heddle.benchmarks.Report;
-import dev.heddle.benchmarks.Report.Figure;
 import dev.heddle.benchmarks.Suite;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 
 /** Servers in {@code onRequest} mode, TLS and UDP, beside Netty and Go. */
 public final class ServersSuite implements Suite {
@@ -53,13 +50,24 @@ public final class ServersSuite implements Suite {
         Trial.generator("handshake", 8));
     compareOnConscrypt(report, "small request", secure, secure.wrk(256));
     compareOnConscrypt(report, "1 MB each way", secureBulk, secureBulk.wrk(8));
-    compareOnConscrypt(report, "handshake", churn.withTls().warmedFor(TLS_WARM_UP_SECONDS), Trial.generator("handshake", 8));
+    compareOnConscrypt(
+        report,
+        "handshake",
+        churn.withTls().warmedFor(TLS_WARM_UP_SECONDS),
+        Trial.generator("handshake", 8));
   }
 
-  private static void compareOnConscrypt(Report report, String workload, Trial trial, Trial.Load load)
+  private static void compareOnConscrypt(
+      Report report, String workload, Trial trial, Trial.Load load)
       throws IOException, InterruptedException {
     Contender heddle = Trial.onConscrypt("Heddle", trial.heddle("onRequest"));
-    trial.compare(report, "Conscrypt " + workload, load, heddle, Trial.onConscrypt("Netty", trial.netty()), trial.go());
+    trial.compare(
+        report,
+        "Conscrypt " + workload,
+        load,
+        heddle,
+        Trial.onConscrypt("Netty", trial.netty()),
+        trial.go());
   }
 
   private static void compare(Report report, String workload, Trial trial, Trial.Load load)
@@ -71,6 +79,16 @@ public final class ServersSuite implements Suite {
   private static void idleMemory(Report report, Trial trial, int connections)
       throws IOException, InterruptedException {
     String workload = "Idle connection, bytes, at " + connections;
-    IdleMemory.compare(report, workload, trial, "idle", connections, trial.heddle("onRequest"), trial.netty(), trial.jdk(), trial.heddle("onConnection"), trial.go());
+    IdleMemory.compare(
+        report,
+        workload,
+        trial,
+        "idle",
+        connections,
+        trial.heddle("onRequest"),
+        trial.netty(),
+        trial.jdk(),
+        trial.heddle("onConnection"),
+        trial.go());
   }
 }

@@ -1,10 +1,8 @@
 package dev.heddle.benchmarks.net;
 
-import dev.heddle.net.TlsContexts;
-import org.conscrypt.Conscrypt;
-import java.util.Base64;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.heddle.net.TlsContexts;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -13,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.atomic.LongAdder;
@@ -20,8 +19,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import javax.management.JMException;
 import javax.management.ObjectName;
-import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
+import org.conscrypt.Conscrypt;
 
 /**
  * What every server under measurement does, from the arguments {@code MODE SIZE plain|tls}. A
@@ -85,7 +84,9 @@ final class Service {
     return file;
   }
 
-  /** A context with a new self-signed P-256 key, which is Conscrypt's if {@link #CONSCRYPT} is set. */
+  /**
+   * A context with a new self-signed P-256 key, which is Conscrypt's if {@link #CONSCRYPT} is set.
+   */
   static SSLContext keys() throws IOException, GeneralSecurityException, InterruptedException {
     Path file = Files.createTempFile("heddle", ".p12");
     Files.delete(file);
@@ -102,7 +103,8 @@ final class Service {
             + pem("PRIVATE KEY", store.getKey("mykey", password.toCharArray()).getEncoded()));
     TlsContexts.Builder context = TlsContexts.builder().identity(file, file);
     try {
-      return (Boolean.getBoolean(CONSCRYPT) ? context.provider(Conscrypt.newProvider()) : context).build();
+      return (Boolean.getBoolean(CONSCRYPT) ? context.provider(Conscrypt.newProvider()) : context)
+          .build();
     } finally {
       Files.delete(file);
     }

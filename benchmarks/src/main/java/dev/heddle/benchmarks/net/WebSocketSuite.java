@@ -6,18 +6,28 @@ import dev.heddle.benchmarks.Suite;
 import java.io.IOException;
 import java.util.List;
 
-/** A WebSocket server that echoes text, beside Netty's. Both have the JDK's TLS, or neither has any. */
+/**
+ * A WebSocket server that echoes text, beside Netty's. Both have the JDK's TLS, or neither has any.
+ */
 public final class WebSocketSuite implements Suite {
   @Override
   public void run(Report report) throws IOException, InterruptedException {
     Trial plain = Trial.pinned("websocket", 0);
-    for (Trial trial : List.of(plain, plain.withTls().warmedFor(ServersSuite.TLS_WARM_UP_SECONDS))) {
+    for (Trial trial :
+        List.of(plain, plain.withTls().warmedFor(ServersSuite.TLS_WARM_UP_SECONDS))) {
       String scheme = trial.tls() ? "wss" : "ws";
       Contender[] contenders = {trial.heddle("Heddle"), trial.netty()};
       for (int count : new int[] {1800, 18_000}) {
         String setting = " on " + count + " " + scheme + " connections";
-        IdleMemory.compare(report, "Idle" + setting + ", bytes each", trial.unpinned(), scheme + "-idle", count, contenders);
-        trial.compare(report, "Echo" + setting, Trial.generator(scheme + "-echo", count), contenders);
+        IdleMemory.compare(
+            report,
+            "Idle" + setting + ", bytes each",
+            trial.unpinned(),
+            scheme + "-idle",
+            count,
+            contenders);
+        trial.compare(
+            report, "Echo" + setting, Trial.generator(scheme + "-echo", count), contenders);
       }
     }
   }

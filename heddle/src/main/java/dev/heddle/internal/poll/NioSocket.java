@@ -92,7 +92,8 @@ final class NioSocket extends Socket {
 
   @Override
   public void bind(SocketAddress address) throws IOException {
-    // The JDK takes IPv4's spelling of every address for either family, and IPv6's only for its own.
+    // The JDK takes IPv4's spelling of every address for either family, and IPv6's only for its
+    // own.
     SocketAddress spelled =
         address instanceof InetSocketAddress internet && internet.getAddress().isAnyLocalAddress()
             ? new InetSocketAddress("0.0.0.0", internet.getPort())

@@ -1,7 +1,7 @@
 package dev.heddle.internal.poll;
 
-import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.jdk.Handles;
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.internal.timer.Timer;
 import java.io.IOException;

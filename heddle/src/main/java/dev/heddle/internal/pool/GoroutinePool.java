@@ -1,8 +1,8 @@
 package dev.heddle.internal.pool;
 
-import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.sched.Preload;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Timers;

@@ -145,7 +145,10 @@ final class Sysmon implements Runnable {
 
   /** Sets the length of the next tick by what this one {@code found}. */
   private void pace(int found, long now) {
-    actedAt = (found & (Retaker.ACTION | Retaker.SLOW)) != 0 || core.longRuns.needsPauses() ? now : actedAt;
+    actedAt =
+        (found & (Retaker.ACTION | Retaker.SLOW)) != 0 || core.longRuns.needsPauses()
+            ? now
+            : actedAt;
     boolean reserved = (found & Retaker.RESERVATION) != 0 && core.idle.hasIdleProcessor();
     boolean calm = (found & Retaker.STALL) == 0 && now - actedAt > Tuning.CALM_AFTER;
     long longest =

@@ -1,12 +1,5 @@
 package dev.heddle.internal.agent.preempt;
 
-import dev.heddle.internal.os.Quantum;
-import org.jspecify.annotations.Nullable;
-import dev.heddle.internal.sched.Preload;
-import dev.heddle.internal.sched.Run;
-import dev.heddle.internal.jdk.Tasks;
-import dev.heddle.internal.jdk.ThreadInspection;
-import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.agent.bytecode.Sites;
 import dev.heddle.internal.agent.bytecode.Sites.Kind;
 import dev.heddle.internal.jdk.Frames;
@@ -15,6 +8,7 @@ import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.os.Futex;
+import dev.heddle.internal.os.Quantum;
 import dev.heddle.internal.os.Syscall;
 import dev.heddle.internal.sched.Preload;
 import dev.heddle.internal.sched.Run;
