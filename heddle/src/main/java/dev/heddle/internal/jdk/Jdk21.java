@@ -93,4 +93,9 @@ final class Jdk21 extends Release {
   String stackReader() {
     return "asyncGetStackTrace";
   }
+
+  @Override
+  String sleeper() {
+    return "sleep0";
+  }
 }

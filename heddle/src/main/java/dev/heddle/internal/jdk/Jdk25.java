@@ -79,4 +79,9 @@ class Jdk25 extends Release {
   String stackReader() {
     return "asyncGetStackTrace";
   }
+
+  @Override
+  String sleeper() {
+    return "sleepNanos0";
+  }
 }

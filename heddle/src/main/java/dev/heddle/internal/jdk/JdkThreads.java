@@ -43,6 +43,24 @@ public final class JdkThreads {
     }
   }
 
+  /** Sleeps in the kernel, leaving a virtual caller mounted, and its permit and interrupt alone. */
+  static void sleepCarrier(long nanos) {
+    Thread carrier = carrier();
+    if (!ACCESSIBLE || Thread.currentThread().isInterrupted()) {
+      yieldCarrier();
+      return;
+    }
+    try {
+      try {
+        Carriers.SLEEP.invokeExact(nanos);
+      } catch (InterruptedException interrupt) {
+        Carriers.SET_INTERRUPT.invokeExact(carrier); // The JVM clears only the carrier's flag.
+      }
+    } catch (Throwable failure) {
+      throw rethrow(failure);
+    }
+  }
+
   /** A builder of virtual threads that run on {@code scheduler}, as do their children. */
   public static Thread.Builder.OfVirtual virtualBuilder(Executor scheduler) {
     try {
@@ -110,6 +128,8 @@ public final class JdkThreads {
   private static final class Carriers {
     static final MethodHandle CURRENT;
     static final MethodHandle YIELD;
+    static final MethodHandle SLEEP;
+    static final MethodHandle SET_INTERRUPT;
     static final MethodHandle BUILDER;
 
     static {
@@ -117,6 +137,9 @@ public final class JdkThreads {
         var lookup = Internals.lookupIn(Thread.class);
         CURRENT = lookup.findStatic(Thread.class, "currentCarrierThread", methodType(Thread.class));
         YIELD = lookup.findStatic(Thread.class, "yield0", methodType(void.class));
+        String sleeper = Release.CURRENT.sleeper();
+        SLEEP = lookup.findStatic(Thread.class, sleeper, methodType(void.class, long.class));
+        SET_INTERRUPT = lookup.findVirtual(Thread.class, "setInterrupt", methodType(void.class));
         BUILDER =
             lookup.findConstructor(
                 lookup.findClass("java.lang.ThreadBuilders$VirtualThreadBuilder"),

@@ -65,4 +65,7 @@ public abstract class Release {
 
   /** The method of {@link Thread} that reads a mounted thread's stack and leaves it as it is. */
   abstract String stackReader();
+
+  /** The native method of {@link Thread} that sleeps for some nanoseconds. */
+  abstract String sleeper();
 }

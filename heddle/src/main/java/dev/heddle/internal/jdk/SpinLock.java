@@ -16,6 +16,11 @@ public class SpinLock {
       Handles.field(MethodHandles.lookup(), "locked", boolean.class);
   private static final int SPINS_BEFORE_YIELD = 64;
 
+  /** By then the holder has lost its core, and waiters that stayed runnable would keep it off. */
+  private static final int ATTEMPTS_BEFORE_SLEEP = SPINS_BEFORE_YIELD + 32;
+
+  private static final long SLEEP_NANOS = 20_000;
+
   /** Set by {@link #lock}, cleared by the holder. */
   public volatile boolean locked;
 
@@ -34,12 +39,14 @@ public class SpinLock {
     } while (locked || !LOCKED.compareAndSet(this, false, true));
   }
 
-  /** Waits a moment for another thread, giving up the core once {@code attempts} grows. */
+  /** Waits a moment for another thread, yielding the core and then sleeping as {@code attempts} grows. */
   public static void pause(int attempts) {
     if (attempts >= 0 && attempts < SPINS_BEFORE_YIELD) {
       Thread.onSpinWait();
-    } else {
+    } else if (attempts >= 0 && attempts < ATTEMPTS_BEFORE_SLEEP) {
       JdkThreads.yieldCarrier();
+    } else {
+      JdkThreads.sleepCarrier(SLEEP_NANOS);
     }
   }
 }

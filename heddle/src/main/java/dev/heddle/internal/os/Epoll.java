@@ -30,7 +30,7 @@ public final class Epoll {
   private static final int DELETE = 2;
 
   /** Few enough that what an event touches is still in the cache when its goroutine runs. */
-  private static final int BATCH = 64;
+  public static final int BATCH = 64;
 
   private static final long NANOS_PER_SECOND = 1_000_000_000;
   private static final long NANOS_PER_MILLISECOND = 1_000_000;

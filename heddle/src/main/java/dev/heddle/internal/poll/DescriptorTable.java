@@ -12,8 +12,11 @@ import org.jspecify.annotations.Nullable;
 final class DescriptorTable {
   /** The receiver of a descriptor's events. */
   interface Entry {
-    /** Takes the flags of one epoll event, on the polling thread. */
-    void onEvent(int flags);
+    /**
+     * Takes the flags of one epoll event, and returns the reading slot if that woke somebody. Two
+     * threads that have polled may call it at once.
+     */
+    @Nullable PollSlot onEvent(int flags);
 
     /** Precedes {@link #onEvent}, with {@link PollSlot#prefetch} on each slot. */
     int prefetch();

@@ -1,5 +1,6 @@
 package dev.heddle.internal.poll;
 
+import org.jspecify.annotations.Nullable;
 import dev.heddle.internal.os.Epoll;
 import dev.heddle.internal.timer.Timer;
 import java.io.IOException;
@@ -12,21 +13,17 @@ final class EpollPoller extends SocketPoller {
 
   final Epoll epoll = new Epoll();
 
-  // How many events the last poll gave, and how many have been passed on. The polling thread's.
+  /** How many events the last poll gave that are yet to be claimed. The polling thread's. */
   private int collected;
-  private int signalled;
-
-  @SuppressWarnings("UnusedVariable") // Keeps the reads that make it from being compiled away.
-  private int prefetched;
 
   EpollPoller(ObjLongConsumer<Timer> timers) throws IOException {
     super(timers);
   }
 
-  /** Signals the slots that an event concerns. */
-  void signal(int flags, PollSlot reading, PollSlot writing) {
+  /** Signals the slots that an event concerns. Returns the reading one if that woke somebody. */
+  static @Nullable PollSlot signal(int flags, PollSlot reading, PollSlot writing) {
     boolean input = (flags & (Epoll.IN | Epoll.READ_HANG_UP | FAILED)) != 0;
-    signal(reading, input, writing, (flags & (Epoll.OUT | FAILED)) != 0);
+    return signal(reading, input, writing, (flags & (Epoll.OUT | FAILED)) != 0);
   }
 
   @Override
@@ -41,37 +38,21 @@ final class EpollPoller extends SocketPoller {
 
   @Override
   boolean collect(long timeoutNanos) {
-    if (signalled < collected) {
-      return true; // After a peek, or a wake-up that threw. The kernel reports no event twice.
+    if (collected > 0) {
+      return true; // A peek found them, and the kernel reports no event twice.
     }
     int count = epoll.await(timeoutNanos);
     boolean found = count > 1 || (count == 1 && DescriptorTable.get(epoll.descriptor(0)) != null);
-    signalled = 0;
     collected = found ? count : 0;
     return found;
   }
 
   @Override
-  void signalCollected() {
-    if (collected - signalled > 1) {
-      prefetch();
+  public void claim(EventBatch batch) {
+    for (int index = 0; index < collected; index++) {
+      batch.add(epoll.descriptor(index), epoll.flags(index));
     }
-    while (signalled < collected) {
-      int index = signalled++;
-      DescriptorTable.Entry entry = DescriptorTable.get(epoll.descriptor(index));
-      if (entry != null) {
-        entry.onEvent(epoll.flags(index));
-      }
-    }
-  }
-
-  private void prefetch() {
-    int sum = 0;
-    for (int index = signalled; index < collected; index++) {
-      DescriptorTable.Entry entry = DescriptorTable.get(epoll.descriptor(index));
-      sum += entry == null ? 0 : entry.prefetch();
-    }
-    prefetched = sum;
+    collected = 0;
   }
 
   @Override

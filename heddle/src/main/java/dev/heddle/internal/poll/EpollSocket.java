@@ -335,11 +335,11 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   }
 
   @Override
-  public void onEvent(int flags) {
+  public @Nullable PollSlot onEvent(int flags) {
     if ((flags & UNUSUAL) != 0) {
       unusual = true;
     }
-    poller.signal(flags, reading, writing);
+    return EpollPoller.signal(flags, reading, writing);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.heddle.internal.poll;
 
+import org.jspecify.annotations.Nullable;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.os.Errno;
@@ -158,13 +159,13 @@ public final class JdkDescriptors {
     /** Whether a read was short, with no wait since. Guarded by the JDK's lock on reading. */
     boolean drained;
 
-    /** Set for good by the polling thread, before it signals. */
+    /** Set for good by a thread that has polled, before it signals. */
     volatile boolean sawMoreThanData;
 
     /** Written under the lock. */
     private volatile boolean watched;
 
-    /** How many events in a row were of no use to anybody. The polling thread's. */
+    /** How many events in a row were of no use to anybody: a hint that pollers write. */
     private int idleEvents;
 
     Registration(EpollPoller poller, int descriptor) {
@@ -229,17 +230,18 @@ public final class JdkDescriptors {
     }
 
     @Override
-    public void onEvent(int flags) {
+    public @Nullable PollSlot onEvent(int flags) {
       if ((flags & EpollSocket.UNUSUAL) != 0) {
         sawMoreThanData = true;
       }
       boolean idle = reading.isReady() && !writing.isAwaited();
-      poller.signal(flags, reading, writing);
+      PollSlot woken = EpollPoller.signal(flags, reading, writing);
       idleEvents = idle ? idleEvents + 1 : 0;
-      if (idleEvents == MOST_IDLE_EVENTS) {
+      if (idleEvents >= MOST_IDLE_EVENTS) {
         idleEvents = 0;
         unwatch();
       }
+      return woken;
     }
 
     @Override

@@ -72,9 +72,9 @@ final class NioPoller extends SocketPoller {
   }
 
   @Override
-  void signalCollected() {
+  public void claim(EventBatch batch) {
     for (SelectionKey key : selected) {
-      ((NioSocket) key.attachment()).onSelected(key);
+      batch.noteWoken(((NioSocket) key.attachment()).onSelected(key));
     }
     selected.clear();
   }

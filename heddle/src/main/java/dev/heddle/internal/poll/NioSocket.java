@@ -332,18 +332,18 @@ final class NioSocket extends Socket {
     return true;
   }
 
-  /** Takes one event, on the polling thread. */
-  void onSelected(SelectionKey selected) {
+  /** Takes one event, on the polling thread. Returns the reading slot if that woke somebody. */
+  @Nullable PollSlot onSelected(SelectionKey selected) {
     int ready;
     try {
       ready = selected.readyOps();
     } catch (CancelledKeyException failedToConnect) {
-      return;
+      return null;
     }
     boolean input = (ready & INPUT) != 0;
     boolean output = (ready & OUTPUT) != 0;
     select(interest & ~(input && !reading.isAwaited() ? INPUT : 0) & ~(output ? OUTPUT : 0));
-    poller.signal(reading, input, writing, output);
+    return SocketPoller.signal(reading, input, writing, output);
   }
 
   private void select(int wanted) {

@@ -4,7 +4,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * The netpoller as the scheduler sees it. It has no thread: workers and sysmon take turns to call
- * {@link #await} and then {@link #dispatch}, one at a time. Neither method may run user code or
+ * {@link #await} and then {@link #claim}, one at a time. Neither method may run user code or
  * wait for a lock that a virtual thread can hold, or queue on, while unmounted.
  *
  * <p>States: <i>open</i> with a count of leases, one for each descriptor, then <i>shut</i> for
@@ -19,20 +19,23 @@ public abstract class Poller {
   /**
    * Collects events, waiting up to {@code timeoutNanos} for the first: 0 does not wait, and {@link
    * Long#MAX_VALUE} waits without limit. It may return early. Returns whether there is anything to
-   * {@link #dispatch}.
+   * {@link #claim}.
    */
   public abstract boolean await(long timeoutNanos);
 
   /**
-   * Whether there is anything to {@link #dispatch}, which is then kept for the next {@link #await}.
+   * Whether there is anything to {@link #claim}, which is then kept for the next {@link #await}.
    * A pinned virtual thread may ask. A poller that cannot tell says no.
    */
   public boolean peek() {
     return false;
   }
 
-  /** Unparks the threads that wait for the events which {@link #await} has just collected. */
-  public abstract void dispatch();
+  /**
+   * Moves the events that {@link #await} has just collected to an empty batch, which the caller must
+   * then dispatch. A poller that cannot part with them wakes their waiters at once.
+   */
+  public abstract void claim(EventBatch batch);
 
   /**
    * Ends the waiting {@link #await} in progress, or else the next one that would wait. Any thread

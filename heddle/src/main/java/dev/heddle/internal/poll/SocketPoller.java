@@ -27,17 +27,11 @@ public abstract class SocketPoller extends Poller {
 
   private static final long MILLISECOND = 1_000_000;
   private static final long NAP_NANOS = 50_000;
-  private static final long LONGEST_SKIP_NANOS = 2_000_000;
 
   private final ObjLongConsumer<Timer> timers;
 
   /** Set to WOKEN by any thread, and otherwise by the polling one. */
   private volatile int state;
-
-  // The polling thread's.
-  private @Nullable PollSlot lastWoken;
-  private @Nullable Thread dispatcher;
-  private long dispatchedAt;
 
   SocketPoller(ObjLongConsumer<Timer> timers) {
     this.timers = timers;
@@ -66,7 +60,9 @@ public abstract class SocketPoller extends Poller {
     signal(slot, true, slot, true);
     interruptWait();
     await(MILLISECOND);
-    dispatch();
+    var batch = new EventBatch();
+    claim(batch);
+    batch.dispatch();
     wakeUp();
     await(1);
   }
@@ -81,9 +77,6 @@ public abstract class SocketPoller extends Poller {
 
   /** {@link #await}, except that it need not honour fractions of a millisecond. */
   abstract boolean collect(long timeoutNanos);
-
-  /** Calls {@link #signal} for each event that has been collected. */
-  abstract void signalCollected();
 
   /** Whether {@link #collect} honours them all the same. */
   abstract boolean isPrecise();
@@ -105,7 +98,7 @@ public abstract class SocketPoller extends Poller {
   @Override
   public final boolean await(long timeoutNanos) {
     if (timeoutNanos <= 0) {
-      return !isBehind() && collect(0);
+      return collect(0);
     }
     try {
       if (!STATE.compareAndSet(this, AWAKE, WAITING)) {
@@ -125,31 +118,10 @@ public abstract class SocketPoller extends Poller {
     }
   }
 
-  /**
-   * Whether the caller woke the last reader, which has yet to run. More events would only queue
-   * behind it while their memory leaves the cache, and a selector would report the same ones again.
-   */
-  private boolean isBehind() {
-    return lastWoken != null
-        && dispatcher == Thread.currentThread()
-        && lastWoken.isReady()
-        && Clock.now() - dispatchedAt < LONGEST_SKIP_NANOS;
-  }
-
-  @Override
-  public final void dispatch() {
-    lastWoken = null;
-    signalCollected();
-    dispatcher = Thread.currentThread();
-    dispatchedAt = Clock.now();
-  }
-
-  /** Passes on one event. */
-  final void signal(PollSlot reading, boolean input, PollSlot writing, boolean output) {
+  /** Passes on one event. Returns the reading slot if that woke somebody. */
+  static @Nullable PollSlot signal(PollSlot reading, boolean input, PollSlot writing, boolean output) {
     try {
-      if (input && reading.signal(true)) {
-        lastWoken = reading;
-      }
+      return input && reading.signal(true) ? reading : null;
     } finally {
       if (output) {
         writing.signal(true);

@@ -31,9 +31,6 @@ final class Checkpoint {
   /** Written by the worker, read by anyone. */
   volatile long lookedAt;
 
-  /** How many looks there have been. Written by the worker; others read it as a hint. */
-  long looks;
-
   /** Set by whoever resumes the parked run, cleared by the worker. */
   private volatile @Nullable Processor granted;
 
@@ -63,7 +60,6 @@ final class Checkpoint {
   void look(boolean spins) {
     long now = Clock.now();
     long gap = Math.max(now - lookedAt, 1);
-    looks++;
     if (progress != worker.progress) {
       progress = worker.progress;
       countdown = Tuning.FIRST_COUNTDOWN;
@@ -134,7 +130,7 @@ final class Checkpoint {
   /** A run without a processor parks too, and so gets one as soon as it is its turn. */
   private long park(boolean forShortWork) {
     StackRoom.requireForNativeCall();
-    core.evacuate(worker.queue);
+    worker.evacuate();
     if (computed >= core.sliceNanos) {
       Observation.report(Offence.Kind.PREEMPTED, worker, progress, computed);
     }

@@ -52,43 +52,44 @@ final class IdleWait {
 
   private static Outcome watch(Worker worker) {
     SchedulerCore core = worker.core;
-    Watch watch = core.watch;
+    boolean sockets = false;
     try {
-      while (!worker.isGranted() && core.idle.hasIdleProcessor()) {
-        long limit = core.isClosed() ? Clock.after(Tuning.CLOSED_KEEP_ALIVE) : Clock.NEVER;
-        boolean sockets = watch.await(limit, worker);
-        long now = Clock.now();
-        if (sockets || core.earliestTimer() <= now) {
-          return serve(worker, sockets, now) ? Outcome.WORK : Outcome.PARK;
+      for (boolean timers = false; !sockets && !timers; ) {
+        if (worker.isGranted() || !core.idle.hasIdleProcessor()) {
+          return Outcome.PARK;
         }
-        if (now >= limit && watch.tryShut() && core.idle.tryLeave(worker)) {
+        long limit = core.isClosed() ? Clock.after(Tuning.CLOSED_KEEP_ALIVE) : Clock.NEVER;
+        sockets = core.watch.await(limit, worker);
+        timers = !sockets && core.earliestTimer() <= Clock.now();
+        if (!sockets && Clock.now() >= limit && core.watch.tryShut() && core.idle.tryLeave(worker)) {
           return Outcome.RETIRE;
         }
       }
-      return Outcome.PARK;
     } finally {
-      watch.leave();
+      core.watch.leave();
     }
+    return serve(worker, sockets) ? Outcome.WORK : Outcome.PARK;
   }
 
   /** Readies goroutines, into the worker's own queue if it can get a processor. */
-  private static boolean serve(Worker worker, boolean sockets, long now) {
+  private static boolean serve(Worker worker, boolean sockets) {
     SchedulerCore core = worker.core;
-    core.watch.prepareToLeave();
+    long now = Clock.now();
     Processor processor = core.idle.tryLeaveWithProcessor(worker);
-    if (processor != null) {
-      worker.install(processor);
-    }
-    if (sockets) {
-      worker.counters.polls++;
-      core.watch.dispatch();
+    try {
+      if (processor != null) {
+        worker.install(processor);
+      }
+    } finally {
+      worker.counters.polls += sockets ? 1 : 0;
+      worker.events.dispatch();
     }
     core.fireTimers(now);
-    if (processor != null && worker.queue.size() + core.global.size() > 1) {
+    // For a timer that is near, sysmon would find the watch a successor too late.
+    if (processor != null
+        && (worker.queue.size() + core.global.size() > 1
+            || core.earliestTimer() < now + Tuning.CALM_SLOWDOWN * Tuning.TICK)) {
       core.idle.wakeOne();
-    } else if (processor != null
-        && core.earliestTimer() < now + Tuning.CALM_SLOWDOWN * Tuning.TICK) {
-      core.idle.wakeOne(); // A successor for the watch, since sysmon would find one too late.
     }
     return processor != null;
   }

@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.jdk.PaddedSpinLock;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.StackRoom;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Since every release looks again, Go's {@code needspinning} flag is not needed. At the cap on
  * threads a processor stays idle until a worker enters the list, and rule 2 then applies.
  */
-final class IdleWorkers extends SpinLock {
+final class IdleWorkers extends PaddedSpinLock {
   /** A worker, as the list sees it. */
   interface Member {
     /** Whether it is the one waiting for timers and sockets, and so the last to be woken. */

@@ -18,7 +18,7 @@ public final class Inspection {
     int running = 0;
     long queued = (long) core.global.size() + core.backlog.size() + core.longRuns.stopped;
     for (Worker worker : core.workers.all()) {
-      queued += worker.queue.size();
+      queued += worker.queue.size() + worker.yielded.size();
       running += worker.current == null || worker.isPreempted() ? 0 : 1;
     }
     long timers = 0;

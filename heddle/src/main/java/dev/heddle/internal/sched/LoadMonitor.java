@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.jdk.MemoryUsage;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.sched.policy.LongRun;
 import dev.heddle.internal.sched.policy.Tuning;
@@ -45,7 +46,7 @@ final class LoadMonitor implements Runnable {
     long inUse = -1;
     if (collected || now >= heapAt) {
       heapAt = now + Tuning.SAMPLE_PERIOD;
-      inUse = Math.max(Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory(), 0);
+      inUse = MemoryUsage.inUse();
       sentinel = collected ? new WeakReference<>(new Object()) : sentinel;
     }
     boolean newWait = core.backlog.size() > core.backlog.wokenSize();

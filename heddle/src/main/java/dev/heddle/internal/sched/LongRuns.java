@@ -1,5 +1,7 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.jdk.MemoryUsage;
+import dev.heddle.internal.jdk.PaddedSpinLock;
 import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.ThreadUsage;
@@ -29,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  * ends or pauses a run, or releases a processor, then calls {@link SchedulerCore#wakeIfWorkWaits}.
  */
 @SuppressWarnings("NonAtomicVolatileUpdate") // The lock is held.
-public final class LongRuns extends SpinLock {
+public final class LongRuns extends PaddedSpinLock {
   private final SchedulerCore core;
 
   /** Guarded by the lock, apart from its volatile verdicts. */
@@ -42,7 +44,7 @@ public final class LongRuns extends SpinLock {
   volatile int stopped;
   volatile int paused;
   public volatile int detached;
-  volatile int active;
+  public volatile int active;
   volatile int announced;
   volatile int held;
   public volatile boolean wantsChecks;
@@ -59,7 +61,7 @@ public final class LongRuns extends SpinLock {
 
   LongRuns(SchedulerCore core) {
     this.core = core;
-    this.table = new RunTable(core.sliceNanos, Runtime.getRuntime().maxMemory());
+    this.table = new RunTable(core.sliceNanos, MemoryUsage.CAPACITY);
     this.probation = table.probation;
     this.admission = table.admission;
     table.conditions.paced = core.settings().capSource() != Settings.CapSource.HEDDLE;
@@ -91,7 +93,7 @@ public final class LongRuns extends SpinLock {
   }
 
   private boolean countAllocated(Run run) {
-    return table.countAllocated(run, ThreadUsage.allocatedBytes(run.worker) - run.allocatedBefore);
+    return table.countAllocated(run, MemoryUsage.allocatedBy(run.worker) - run.allocatedBefore);
   }
 
   /** Under the lock: brings admission up to date. */

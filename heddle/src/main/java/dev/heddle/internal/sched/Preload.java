@@ -1,5 +1,7 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.poll.EventBatch;
+import dev.heddle.internal.jdk.MemoryUsage;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.jdk.Tasks;
@@ -52,6 +54,7 @@ public final class Preload {
       Schedulers.class,
       Offence.class,
       Timeout.class,
+      EventBatch.class,
       Warnings.class,
       StackRoom.class,
       TimerSlack.class,
@@ -65,7 +68,7 @@ public final class Preload {
     if (!Preemption.isInstalled()) {
       JdkThreads.startJdkPollers();
     }
-    ThreadUsage.allocatedBytes(JdkThreads.carrier());
+    MemoryUsage.allocatedBy(JdkThreads.carrier());
     ThreadUsage.cpuTime(JdkThreads.carrier());
     ThreadUsage.isInNative(JdkThreads.carrier());
     JdkThreads.pin();

@@ -68,7 +68,6 @@ final class Retaker {
       if (contended && core.longRuns.wantsChecks && worker.run.isSlow(now)) {
         found |= SLOW;
         worker.stall.startClock(now);
-        Preemption.suggestArming(worker.run, now);
       }
       if (!isSameRun) {
         found |= worker.queue.nextIsReserved ? PROGRESS | RESERVATION : PROGRESS;
@@ -76,6 +75,7 @@ final class Retaker {
       }
       found |= worker.queue.nextIsReserved ? ACTION : 0;
       worker.queue.nextIsReserved = false;
+      core.global.absorbAll(worker.yielded);
       if (worker.checkpoint.isSilent(now)) {
         found |= STALL | inspectStalled(worker, contended, wokenWaits, now);
       }
@@ -103,10 +103,13 @@ final class Retaker {
               && (!runs.admission.mayPreempt
                   || ((runs.admission.admitted & Admission.OTHERS) == 0 && age < core.sliceNanos));
       return !pilesUp && retake(worker, to) ? ACTION | BLOCKED_RETAKEN : 0;
-    } else if (computes && run.state == State.SHORT) {
-      runs.change(run, stall.progress, State.SHORT, State.RUNNING);
     } else if (!computes && age < core.sliceNanos) {
       return 0; // A thread that only waits for a core gets a slice, and then loses its processor.
+    } else if (computes && run.state == State.SHORT) {
+      runs.change(run, stall.progress, State.SHORT, State.RUNNING);
+    }
+    if (stall.computedUnchecked && contended && runs.wantsChecks) {
+      Preemption.suggestArming(run, now);
     }
     boolean mustGiveWay =
         runs.admission.mayDetach
@@ -139,7 +142,7 @@ final class Retaker {
       return false;
     }
     handOffs++;
-    worker.quantum.set(stall.blocked ? Tuning.WORKER_QUANTUM : Long.getLong("lq", core.sliceNanos));
+    worker.quantum.set(stall.blocked ? Tuning.WORKER_QUANTUM : core.sliceNanos);
     core.handOff(worker, processor);
     if (stall.blocked) {
       stall.report(Offence.Kind.BLOCKED, Clock.now());
@@ -160,7 +163,7 @@ final class Retaker {
       stall.observe(now);
       State state = run.state;
       if (state != State.RUNNING && run.worker.processor() == null) {
-        core.evacuate(run.worker.queue); // A hand-off can miss a task in a reserved runnext.
+        run.worker.evacuate(); // A hand-off can miss a task in a reserved runnext.
       }
       if (state.isStopped() || state == State.RUNNING) {
         stall.skip();

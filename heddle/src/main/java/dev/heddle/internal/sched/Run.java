@@ -29,14 +29,9 @@ public final class Run extends LongRun {
   }
 
   /** Whether it seems to have gone on for a while with no chance to give way. */
-  public boolean isSlow(long now) {
+  boolean isSlow(long now) {
     return worker.current != null
         && now - Math.max(worker.search.roundsAt, worker.checkpoint.lookedAt) > Tuning.SLOW_RUN;
-  }
-
-  /** A count of the worker's chances to give way: the ends of runs, and looks at armed checks. */
-  public long chances() {
-    return worker.progress + worker.checkpoint.looks;
   }
 
   /** Whether it has lately reached no armed check. */

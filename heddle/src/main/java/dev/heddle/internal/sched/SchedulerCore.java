@@ -334,19 +334,12 @@ public final class SchedulerCore {
     return !global.isEmpty(); // A queue may have been moved there meanwhile.
   }
 
-  /** Moves a worker's tasks to where others find them without it. */
-  void evacuate(RunQueue queue) {
-    if (queue.size() > 0) {
-      global.absorb(queue, queue.capacity() + 1);
-    }
-  }
-
   /** Passes on the processor that has just been taken from a worker (handoffp). */
   void handOff(Worker worker, Processor processor) {
     try {
       Events.mark(worker, EventSink.Mark.HAND_OFF);
       Events.switched(worker);
-      evacuate(worker.queue);
+      worker.evacuate();
     } finally {
       idle.release(processor);
     }

@@ -190,6 +190,7 @@ final class Search extends Padded {
 
     long ownTurns = worker.counters.dispatches - globalAtDispatch;
     boolean ringWasEmpty = queue.ringSize() == 0;
+    core.global.absorbAll(worker.yielded);
     held.timers.fireDue(now, Tuning.TIMER_BATCH);
     if (ringWasEmpty && core.backlog.wokenSize() == 0) {
       takeGlobal(roundsInterval);
@@ -248,10 +249,11 @@ final class Search extends Padded {
 
   private void poll() {
     worker.counters.polls++;
-    core.watch.pollNow();
+    core.watch.pollNow(worker.events);
   }
 
   private @Nullable Runnable lookAround(Processor held) {
+    core.global.absorbAll(worker.yielded);
     if (held.timers.earliest() != Clock.NEVER) {
       held.timers.fireDue(Clock.now(), Tuning.TIMER_BATCH);
     }
@@ -265,12 +267,7 @@ final class Search extends Padded {
       task = takeQueued();
     }
     task = task != null ? task : takeBacklog(held, Admission.EVERY_KIND);
-    if (task != null) {
-      return task;
-    } else if (core.longRuns.canResume()) {
-      return stealOrFire(true); // Going idle then passes the processor to the parked run.
-    }
-    if (spinning || spinNanos > 0 || core.idle.busyProcessors() > 1) {
+    if (task == null && (spinning || spinNanos > 0 || core.idle.busyProcessors() > 1)) {
       spinning = spinning || core.idle.tryStartSpinning();
       task = spinning ? spin() : null;
     }
@@ -306,11 +303,15 @@ final class Search extends Padded {
     }
   }
 
-  /** One pass over the other processors; a thorough one also takes their timers and runnext. */
+  /**
+   * One pass over the other processors. A thorough one also takes their timers, and waits for the
+   * runnext of one.
+   */
   private @Nullable Runnable stealOrFire(boolean thorough) {
     Processor[] processors = core.idle.processors();
     int index = ThreadLocalRandom.current().nextInt(processors.length);
     boolean sawOneKeepUp = false;
+    boolean mayWait = thorough;
     for (int visited = 0; visited < processors.length; visited++) {
       index = index + 1 == processors.length ? 0 : index + 1;
       Worker victim = processors[index].holder;
@@ -320,7 +321,10 @@ final class Search extends Padded {
           continue;
         }
         Runnable task = queue.stealHalf(victim.queue) > 0 ? queue.poll() : null;
-        task = task == null && thorough ? stealNext(victim) : task;
+        if (task == null && mayWait && (task = victim.queue.stealableNext()) != null) {
+          mayWait = false;
+          task = stealNext(victim, task);
+        }
         if (task != null) {
           worker.counters.steals++;
           Events.mark(worker, EventSink.Mark.STEAL);
@@ -351,11 +355,7 @@ final class Search extends Padded {
     return victim.queue.taken() >= drained && victim.progress - progress >= Tuning.KEEP_UP_TURNS;
   }
 
-  private static @Nullable Runnable stealNext(Worker victim) {
-    Runnable task = victim.queue.stealableNext();
-    if (task == null) {
-      return null;
-    }
+  private static @Nullable Runnable stealNext(Worker victim, Runnable task) {
     long progress = victim.progress;
     Clock.spin(Tuning.NEXT_GRACE);
     return victim.progress == progress && victim.queue.stealNext(task) ? task : null;

@@ -21,6 +21,9 @@ final class Stall {
   /** The time that it has spent on a core since it was first sampled, or last blocked. */
   long computed;
 
+  /** Whether it has just been sampled, and computed for a while since before with no look. */
+  boolean computedUnchecked;
+
   /** When a sample last found it awake. */
   long awakeAt;
 
@@ -65,6 +68,7 @@ final class Stall {
   /** Asks the kernel what the thread does, less often the longer it has run. */
   void sample(long now) {
     ThreadProbe probe = worker.probe;
+    computedUnchecked = false;
     if (probe == null || now < nextSampleAt) {
       return;
     }
@@ -72,6 +76,7 @@ final class Stall {
     cpuTime = ThreadUsage.cpuTime(worker);
     long used = sampledAt == 0 ? 0 : cpuTime - before;
     boolean busy = used > (now - sampledAt) / 8; // It may share its core.
+    computedUnchecked = used >= Tuning.SLOW_RUN / 2 && worker.checkpoint.lookedAt < sampledAt;
     sampledAt = now;
     long start = System.nanoTime();
     boolean asleep = (blocked && used == 0) || (!busy && probe.isBlocked(now, now - since));

@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.poll.EventBatch;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.TimerSlack;
 import dev.heddle.internal.os.Warnings;
@@ -28,6 +29,7 @@ final class Sysmon implements Runnable {
   final Retaker retaker;
   private final SchedulerCore core;
   private final LoadMonitor load;
+  private final EventBatch events = new EventBatch();
 
   /** Leaves ticking by sysmon's hand, and returns to it by anyone's compare-and-set. */
   private final AtomicInteger state = new AtomicInteger(STOPPED);
@@ -163,7 +165,7 @@ final class Sysmon implements Runnable {
     Watch watch = core.watch;
     boolean unpolled = watch.isUnpolledSince(now - Math.min(tickNanos, Tuning.TICK) / 2);
     if (unpolled) {
-      watch.pollNow();
+      watch.pollNow(events);
       actedAt = core.longRuns.active > 0 ? now : actedAt; // Checks cannot ask every poller.
     }
     boolean needsWatcher =

@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.poll.EventBatch;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.SpinLock;
@@ -22,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A watcher publishes {@link #wakeAt} before it reads the timer heaps, and its turn before it
  * reads its own reasons to stop. Others write those first and then call {@link #coverTimer} or
- * {@link #wake}, so one side always sees the other. A worker that leaves the turn holds a
- * processor, so sysmon is awake and finds another watcher if that worker stays away.
+ * {@link #wake}, so one side always sees the other. A worker that leaves the turn takes a
+ * processor unless all are busy, so sysmon is awake and finds another watcher if that worker stays away.
  */
 final class Watch {
   private static final VarHandle HOLDER =
@@ -101,17 +102,18 @@ final class Watch {
   }
 
   /** Readies the goroutines whose sockets are ready, unless another thread is polling. */
-  void pollNow() {
+  void pollNow(EventBatch batch) {
     if (tryHold()) {
       try {
         Poller current = poller;
-        if (current != null && current.await(0)) {
-          dispatch();
+        if (current != null && !batch.isBehind() && current.await(0)) {
+          claim(current, batch);
         }
         polledAt = Clock.now();
       } finally {
         holder = null;
       }
+      batch.dispatch();
     }
   }
 
@@ -134,7 +136,7 @@ final class Watch {
 
   /**
    * Holder only: waits for a socket, a timer, {@link #wake} or {@code limit}, unless {@code worker}
-   * has been granted a processor. If it returns true, {@link #dispatch} must follow.
+   * has been granted a processor. If it returns true, the worker must dispatch its batch.
    */
   boolean await(long limit, Worker worker) {
     Poller current = poller;
@@ -151,21 +153,15 @@ final class Watch {
     }
     boolean ready = current.await(timeout);
     polledAt = Clock.now();
+    if (ready) {
+      claim(current, worker.events);
+    }
     return ready;
   }
 
-  /** Holder only: readies what {@link #await} found. */
-  void dispatch() {
-    Poller current = poller;
-    if (current != null) {
-      Events.mark(Thread.currentThread(), EventSink.Mark.POLL);
-      current.dispatch();
-    }
-  }
-
-  /** Holder only: it has stopped waiting and will leave shortly, so a successor may stand by. */
-  void prepareToLeave() {
-    wakeAt = 0;
+  private static void claim(Poller current, EventBatch batch) {
+    Events.mark(Thread.currentThread(), EventSink.Mark.POLL);
+    current.claim(batch);
   }
 
   void leave() {

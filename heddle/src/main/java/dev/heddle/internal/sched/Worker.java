@@ -1,5 +1,7 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.poll.EventBatch;
+import dev.heddle.internal.jdk.MemoryUsage;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.StackRoom;
@@ -41,6 +43,14 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
 
   final SchedulerCore core;
   final RunQueue queue = new RunQueue(RunQueue.CAPACITY);
+
+  /**
+   * Goroutines that yielded behind a crowd in the global queue, and go there in one batch: at the
+   * worker's rounds, when its own queue is empty, or when sysmon finds it in a long run.
+   */
+  final RunQueue yielded = new RunQueue(RunQueue.CAPACITY / 2);
+
+  final EventBatch events = new EventBatch();
   final Counters counters = new Counters();
   final Run run = new Run(this);
   final Stall stall = new Stall(this);
@@ -155,12 +165,12 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
         break;
       }
       if (processor == null) { // Taken during the search, which may have filled the queue since.
-        core.evacuate(queue);
+        evacuate();
         core.idle.wakeOne();
       }
       dispatch(task);
     }
-    core.evacuate(queue);
+    evacuate();
     Processor released = takeProcessor();
     endLongRun(); // Sysmon may have taken the search for a run.
     core.idle.enter(this, released);
@@ -223,12 +233,12 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
 
   /** Starts the count of what a long run allocates. Doing so for each run would cost too much. */
   void noteAllocated() {
-    run.allocatedBefore = ThreadUsage.allocatedBytes(this);
+    run.allocatedBefore = MemoryUsage.allocatedBy(this);
   }
 
   /** Gives up the processor, to a parked run for a turn that it is owed. */
   void lendProcessor(long nanos) {
-    core.evacuate(queue);
+    evacuate();
     Processor lent = takeProcessor();
     if (lent != null && !core.longRuns.tryResume(lent, nanos)) {
       core.idle.release(lent);
@@ -251,7 +261,7 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     } else {
       boolean displaced = queue.pushNext(task, core.global);
       if (processor == null) {
-        core.evacuate(queue);
+        evacuate();
         core.idle.wakeOne();
       } else if (displaced || !queue.nextIsReserved) {
         core.idle.wakeOne();
@@ -277,9 +287,16 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
 
   /** Queues behind everything that already waits for this worker. */
   void append(Runnable task) {
-    if (!core.global.isEmpty() || !queue.offer(task)) {
+    int crowd = core.global.size();
+    if (crowd >= yielded.capacity() ? !yielded.offer(task) : crowd > 0 || !queue.offer(task)) {
       core.global.add(task);
     }
+  }
+
+  /** Moves the tasks of this worker to where others find them without it. Any thread may. */
+  void evacuate() {
+    core.global.absorbAll(queue);
+    core.global.absorbAll(yielded);
   }
 
   @Override

@@ -92,7 +92,13 @@ final class PollerTest {
     }
     for (int poll = 0; poll < 100 && woken.get() < sockets.size(); poll++) {
       if (poller.await(10_000_000)) {
-        var unused = catchThrowable(poller::dispatch);
+        var batch = new EventBatch();
+        var unused =
+            catchThrowable(
+                () -> {
+                  poller.claim(batch);
+                  batch.dispatch();
+                });
       }
     }
     sockets.forEach(Socket::close);

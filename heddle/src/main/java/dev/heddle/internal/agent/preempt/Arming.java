@@ -27,35 +27,28 @@ import org.jspecify.annotations.Nullable;
  * nearest the top, and last the counted loop in which it stays, since that stops the loop's
  * vectorisation. Used by the preemptor alone, apart from {@link #suggest}.
  *
- * <p>Most slow runs end before they could be sampled twice. So one sample is taken of whichever
- * sysmon suggests, and it counts if the worker's CPU clock then shows that the run was really slow,
- * and not merely kept off its core.
+ * <p>Most slow runs end before they could be sampled twice, so each step may come from another run.
  */
 final class Arming {
   private boolean canPark;
   private boolean armed;
   long armedAt;
 
-  /** Set by any sysmon, and cleared by the preemptor. */
+  // Set by any sysmon. The preemptor clears the run.
   private volatile @Nullable Run suggested;
+  private volatile long suggestedProgress;
 
   /** When the next suggestion is welcome. Written by the preemptor. */
   private volatile long suggestAt;
 
   private long suggestionPeriod = Tuning.ARMING_PERIOD;
-  private @Nullable Sample sample;
-
-  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-  private record Sample(
-      Run run, StackTraceElement[] stack, long chances, long cpuTime, long time) {}
 
   /** Links what a check needs, so that its first use loads nothing on a goroutine's stack. */
   void prepare() {
     if (Syscall.isSupported()) {
       Futex.preload();
-      if (!Boolean.getBoolean("noq")) Quantum.prepare();
+      Quantum.prepare();
       Sites.preload();
-      Preload.initialise(Sample.class);
       canPark = true;
     }
   }
@@ -63,34 +56,31 @@ final class Arming {
   /** Returns whether the preemptor should wake for it. */
   boolean suggest(Run run, long now) {
     if (now >= suggestAt) {
+      suggestedProgress = run.worker.progress();
       suggested = run;
     }
     return now >= suggestAt;
   }
 
-  /** Takes a sample of the suggested run or judges the last one, and returns how soon to go on. */
-  long followSuggestion() {
-    long now = Clock.now();
-    Sample taken = sample;
+  /** Samples the suggested run if it still goes on, less often while that arms nothing. */
+  void followSuggestion() {
     Run run = suggested;
     suggested = null;
-    if (taken != null && now - taken.time >= 2 * Tuning.SLOW_RUN) {
-      sample = null;
-      long used = ThreadUsage.cpuTime(taken.run.worker) - taken.cpuTime;
-      boolean slow = used / (taken.run.chances() - taken.chances + 1) >= Tuning.SLOW_RUN / 2;
-      boolean gained = slow && step(taken.stack, Tuning.NEAR_FRAMES, now);
-      suggestionPeriod =
-          gained ? Tuning.ARMING_PERIOD : Math.min(suggestionPeriod * 3 / 2, Tuning.LONGEST_RETRY);
-      suggestAt = now + suggestionPeriod;
-    } else if (taken == null && run != null && run.isSlow(now)) {
-      long chances = run.chances();
-      long cpuTime = ThreadUsage.cpuTime(run.worker);
-      Thread goroutine = Tasks.threadOf(run.worker.task());
-      StackTraceElement[] stack =
-          goroutine == null ? null : ThreadInspection.mountedStack(goroutine);
-      sample = stack == null ? null : new Sample(run, stack, chances, cpuTime, now);
+    Thread goroutine = run == null ? null : Tasks.threadOf(run.worker.task());
+    long progress = suggestedProgress;
+    if (run == null || goroutine == null || run.worker.progress() != progress) {
+      return;
     }
-    return sample == null ? Clock.NEVER : 2 * Tuning.SLOW_RUN;
+    // The thread gives its stack at its next poll, which is in this run unless that ends first.
+    StackTraceElement[] stack = ThreadInspection.mountedStack(goroutine);
+    if (stack != null) {
+      long now = Clock.now();
+      suggestionPeriod =
+          step(stack, Tuning.NEAR_FRAMES, now)
+              ? Tuning.ARMING_PERIOD
+              : Math.min(2 * suggestionPeriod, Tuning.LONGEST_RETRY);
+      suggestAt = now + suggestionPeriod;
+    }
   }
 
   /**

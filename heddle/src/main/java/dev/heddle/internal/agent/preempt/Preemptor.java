@@ -150,17 +150,19 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
         for (int index = 0; index < cores.size(); index++) {
           resume(cores.get(index));
         }
+        arming.followSuggestion();
         cores = Schedulers.live();
         boolean wantsChecks = false;
+        boolean computes = false;
         for (SchedulerCore core : cores) {
           wait = Math.min(wait, serve(core, scansLocks));
           busyAt = Math.max(busyAt, core.longRuns().parkedAt);
           wantsChecks |= core.longRuns().wantsChecks;
+          computes |= core.longRuns().active > 0;
         }
         resting = wait == Clock.NEVER;
         busyAt = Math.max(resting ? busyAt : now, arming.armedAt);
-        wait = Math.min(wait, arming.followSuggestion());
-        if (arming.isArmed() && (!wantsChecks || now - busyAt >= Tuning.DISARM_AFTER)) {
+        if (arming.isArmed() && ((computes && !wantsChecks) || now - busyAt >= Tuning.DISARM_AFTER)) {
           arming.disarm();
         }
         wait = arming.isArmed() ? Math.min(wait, Tuning.DISARM_PERIOD) : wait;

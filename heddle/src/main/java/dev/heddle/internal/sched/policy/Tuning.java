@@ -167,7 +167,7 @@ public final class Tuning {
   public static final long SYSMON_QUANTUM = 100 * MICROSECOND;
 
   /** Between sysmon's and the default, so that a worker takes a core from the JIT compiler. */
-  public static final long WORKER_QUANTUM = Long.getLong("pq", 400 * MICROSECOND);
+  public static final long WORKER_QUANTUM = 500 * MICROSECOND;
 
   /** Blocked goroutines come in crowds, so after a hand-off the next look comes quickly. */
   public static final long URGENT_TICK = 40 * MICROSECOND;

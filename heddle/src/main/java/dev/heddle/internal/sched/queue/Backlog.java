@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Goroutines that are set aside while a crowd of long runs arrives, so that others go first and
- * admission can hold them back. Each starter of new ones has a queue, and the queues take turns.
+ * admission can hold them back. Starters of new ones are spread over queues, which take turns.
  * One that has grown long holds a <i>burst</i> until it is empty, as does the queue of those whose
  * starter is no longer known. A crowd of woken goroutines has a queue of its own.
  *
@@ -24,12 +24,11 @@ public final class Backlog {
 
   private final GlobalQueue[] queues = new GlobalQueue[WOKEN + 1];
 
-  // Changed by whoever adds or takes. A race over the last four only misjudges a queue for a
+  // Changed by whoever adds or takes. A race over the last three only misjudges a queue for a
   // moment.
   private final AtomicInteger size = new AtomicInteger();
   private final long[] starterIds = new long[STARTERS];
-  private final long[] addedAt = new long[STARTERS];
-  private final boolean[] holdsBurst = new boolean[STARTERS];
+  private final long[] burstAt = new long[STARTERS];
   private volatile int cursor;
 
   /** Makes an empty backlog. */
@@ -54,19 +53,17 @@ public final class Backlog {
     return queues[indexOf(starter)].size() < Tuning.BURST;
   }
 
-  /** Adds a new goroutine. One that follows its starter's burst after a gap is no part of it. */
+  /** Adds a new goroutine. */
   public void addNew(Runnable task, Thread starter) {
     StackRoom.require();
-    long now = Clock.now();
     int index = indexOf(starter);
-    if (holdsBurst[index] && now - addedAt[index] >= Tuning.BURST_GAP && starterIds[index] != 0) {
-      starterIds[index] = 0;
-      index = indexOf(starter);
-    }
-    addedAt[index] = now;
     int waiting = queues[index].size();
-    starterIds[index] = waiting == 0 ? starter.threadId() : starterIds[index];
-    holdsBurst[index] = waiting >= Tuning.BURST || (waiting > 0 && holdsBurst[index]);
+    if (waiting >= Tuning.BURST || holdsBurst(index)) {
+      starterIds[index] = starter.threadId();
+      burstAt[index] = Clock.now();
+    } else if (burstAt[index] != 0) {
+      burstAt[index] = 0;
+    }
     queues[index].add(task);
     size.incrementAndGet();
   }
@@ -77,17 +74,21 @@ public final class Backlog {
     size.incrementAndGet();
   }
 
-  /** The starter's own queue, or else an empty one, or failing that one to share. */
+  /** The first queue from the starter's that holds no burst, or one to which it has just added. */
   private int indexOf(Thread starter) {
     long id = starter.threadId();
-    int found = (int) (id % STARTERS);
-    for (int index = 0; index < STARTERS; index++) {
-      if (starterIds[index] == id) {
-        return index;
+    int index = (int) (id % STARTERS);
+    for (int left = STARTERS; left > 0 && holdsBurst(index); left--) {
+      if (starterIds[index] == id && Clock.now() - burstAt[index] < Tuning.BURST_GAP) {
+        break;
       }
-      found = !queues[found].isEmpty() && queues[index].isEmpty() ? index : found;
+      index = (index + 1) % STARTERS;
     }
-    return found;
+    return index;
+  }
+
+  private boolean holdsBurst(int index) {
+    return burstAt[index] != 0 && !queues[index].isEmpty();
   }
 
   /** Whether {@link #poll} would find a goroutine. */
@@ -123,6 +124,6 @@ public final class Backlog {
     if (index == WOKEN) {
       return Admission.WOKEN_CROWD;
     }
-    return index == UNKNOWN_STARTER || holdsBurst[index] ? Admission.BURST : Admission.OTHERS;
+    return index == UNKNOWN_STARTER || holdsBurst(index) ? Admission.BURST : Admission.OTHERS;
   }
 }

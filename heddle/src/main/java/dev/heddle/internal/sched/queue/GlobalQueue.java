@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched.queue;
 
+import dev.heddle.internal.jdk.PaddedSpinLock;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.StackRoom;
 import org.jspecify.annotations.Nullable;
@@ -10,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Invariant: room is made before a task leaves its old place, so running out of memory or stack
  * loses none. The array shrinks again as the queue drains.
  */
-public final class GlobalQueue extends SpinLock {
+public final class GlobalQueue extends PaddedSpinLock {
   private final int minimumCapacity;
 
   // Guarded by the lock. The capacity is a power of two.
@@ -42,6 +43,13 @@ public final class GlobalQueue extends SpinLock {
       size = count + 1;
     } finally {
       locked = false;
+    }
+  }
+
+  /** Moves every task of {@code source} here. */
+  public void absorbAll(RunQueue source) {
+    if (source.size() > 0) {
+      absorb(source, source.capacity() + 1);
     }
   }
 

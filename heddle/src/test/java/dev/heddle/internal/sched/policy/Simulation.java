@@ -138,7 +138,7 @@ final class Simulation {
         if (job.state != State.SHORT) {
           table.move(job, State.SHORT, now);
         }
-      } else if (job.done >= table.probation()) {
+      } else if (job.done >= table.probation.longest) {
         table.countAllocated(job, job.kept + job.garbage * (job.done / STEP));
         if (job.state == State.SHORT) {
           table.move(job, job.blocks ? State.BLOCKED : State.RUNNING, now);
@@ -160,13 +160,13 @@ final class Simulation {
     uncollected = collected ? 0 : uncollected;
     table.observeHeap(now, Math.min(live + uncollected, HEAP), collected);
     table.observeLoad(
-        now, ended, endedShort, 0, shortLoad + count(job -> job.state == State.SHORT));
+        now, ended, endedShort, endedShort, 0, shortLoad + count(job -> job.state == State.SHORT));
     table.conditions.newWait = !backlog.isEmpty();
     table.judge(now);
   }
 
   private void giveWay() {
-    int wanted = admits(table.admission.admitted) && table.mayPreempt() ? backlog.size() : 0;
+    int wanted = admits(table.admission.admitted) && table.admission.mayPreempt ? backlog.size() : 0;
     wanted -= idleProcessors();
     for (Job job : begun) {
       if (job.state != State.RUNNING || !(job.hasChecks || table.admission.mayDetach)) {
