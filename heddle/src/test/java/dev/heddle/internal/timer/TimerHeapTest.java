@@ -54,6 +54,7 @@ class TimerHeapTest {
         model.removeAll(fired);
         fired.clear();
       }
+      assertThat(heap.size()).isEqualTo(model.size());
       assertThat(heap.earliest())
           .isEqualTo(model.stream().mapToLong(entry -> entry.deadline).min().orElse(Clock.NEVER));
     }
