@@ -11,16 +11,17 @@ import javax.net.ssl.SSLException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Native memory through which one record at a time passes to a native TLS engine. Given the heap,
+ * Native memory through which records pass to and from a native TLS engine. Given the heap,
  * Conscrypt would keep 16 KiB of its own for each connection, and might keep decrypted bytes back.
  *
  * <p>A staging area is <i>pooled</i>, in the slot of a P, or <i>lent</i> for one call.
  */
-final class Staging {
+final class Staging implements AutoCloseable {
   private static final int HEADER = 5;
   private static final int LENGTH_IN_HEADER = 3;
   private static final int LARGEST_PLAINTEXT = 16 << 10;
   private static final int LONGEST_ALERT = 26;
+  private static final int OUTPUT_SIZE = 160 << 10;
   private static final int STRIPES = 128;
 
   /** Taken and filled by atomic exchange. One that is overwritten is left to the collector. */
@@ -28,7 +29,7 @@ final class Staging {
       new AtomicReferenceArray<>(STRIPES);
 
   private final ByteBuffer input = ByteBuffer.allocateDirect(HEADER + Character.MAX_VALUE);
-  private final ByteBuffer output = ByteBuffer.allocateDirect(Buffers.STANDARD);
+  private final ByteBuffer output = ByteBuffer.allocateDirect(OUTPUT_SIZE);
 
   private Staging() {}
 
@@ -37,10 +38,34 @@ final class Staging {
     return engine.getClass().getModule() != SSLEngine.class.getModule();
   }
 
-  /** As {@link SSLEngine#wrap}. */
-  static SSLEngineResult wrap(SSLEngine engine, ByteBuffer source, ByteBuffer target)
-      throws SSLException {
-    return pass(engine, true, source, Math.min(source.remaining(), LARGEST_PLAINTEXT), target);
+  /** An area that is the caller's alone until {@link #close}. */
+  static Staging borrow() {
+    Staging pooled = pool.getAndSet(stripe(), null);
+    return pooled != null ? pooled : new Staging();
+  }
+
+  @Override
+  public void close() {
+    pool.setRelease(stripe(), this);
+  }
+
+  private static int stripe() {
+    return (Worker.processorIndex() + 1) & (STRIPES - 1);
+  }
+
+  /** Encrypts as much of {@code source} as fits, and returns the records, which may be none. */
+  ByteBuffer wrap(SSLEngine engine, ByteBuffer source) throws SSLException {
+    output.clear();
+    SSLEngineResult result;
+    do {
+      result = engine.wrap(load(source, Math.min(source.remaining(), LARGEST_PLAINTEXT)), output);
+      source.position(source.position() + input.position());
+    } while (result.bytesProduced() > 0 && source.hasRemaining() && output.remaining() >= 2 * LARGEST_PLAINTEXT);
+    return output.flip();
+  }
+
+  private ByteBuffer load(ByteBuffer source, int count) {
+    return input.clear().put(0, source, source.position(), count).limit(count);
   }
 
   /** As {@link SSLEngine#unwrap}, which gives the whole of a record or none of it. */
@@ -50,11 +75,11 @@ final class Staging {
     int length = recordLength(source);
     if (available < HEADER + length) {
       // The header is enough for the engine to refuse what is not TLS.
-      return pass(engine, false, source, Math.min(available, HEADER), target);
+      return decrypt(engine, source, Math.min(available, HEADER), target);
     }
     return target.remaining() < length
         ? new SSLEngineResult(Status.BUFFER_OVERFLOW, HandshakeStatus.NOT_HANDSHAKING, 0, 0)
-        : pass(engine, false, source, HEADER + length, target);
+        : decrypt(engine, source, HEADER + length, target);
   }
 
   /** Whether the next record is so short that it may be the peer's end. */
@@ -68,23 +93,13 @@ final class Staging {
         : records.getChar(records.position() + LENGTH_IN_HEADER);
   }
 
-  private static SSLEngineResult pass(
-      SSLEngine engine, boolean wrapping, ByteBuffer source, int count, ByteBuffer target)
-      throws SSLException {
-    int stripe = (Worker.processorIndex() + 1) & (STRIPES - 1);
-    Staging pooled = pool.getAndSet(stripe, null);
-    Staging staging = pooled != null ? pooled : new Staging();
-    try {
-      ByteBuffer input =
-          staging.input.clear().put(0, source, source.position(), count).limit(count);
-      ByteBuffer output =
-          staging.output.clear().limit(Math.min(target.remaining(), Buffers.STANDARD));
-      SSLEngineResult result = wrapping ? engine.wrap(input, output) : engine.unwrap(input, output);
-      source.position(source.position() + input.position());
-      target.put(output.flip());
+  private static SSLEngineResult decrypt(
+      SSLEngine engine, ByteBuffer source, int count, ByteBuffer target) throws SSLException {
+    try (Staging staging = borrow()) {
+      SSLEngineResult result = engine.unwrap(staging.load(source, count), staging.output.clear());
+      source.position(source.position() + staging.input.position());
+      target.put(staging.output.flip());
       return result;
-    } finally {
-      pool.setRelease(stripe, staging);
     }
   }
 }

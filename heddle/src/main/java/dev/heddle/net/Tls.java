@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 final class Tls {
   private static final int MOST_UNANSWERED = 1024;
 
+  /** This much takes a fraction of a millisecond to encrypt or decrypt, and then others may run. */
+  private static final int BYTES_PER_TURN = 256 << 10;
+
   final SSLEngine engine;
   private final Socket socket;
   private final boolean staged;
@@ -26,6 +29,7 @@ final class Tls {
   // Guarded by the reading lane.
   private final ByteQueue received = new ByteQueue();
   private final ByteQueue decrypted = new ByteQueue();
+  private int receivedInTurn;
   private boolean endedCleanly;
   private @Nullable SSLException broken;
 
@@ -221,12 +225,19 @@ final class Tls {
     }
     int size = received.size();
     ByteBuffer room = received.room(Buffers.STANDARD / 2, Buffers.STANDARD - size);
+    int count;
     try {
-      return socket.read(room);
+      count = socket.read(room);
     } finally {
       received.added(room);
       received.trim();
     }
+    receivedInTurn = count > 0 && !socket.isDrained() ? receivedInTurn + count : 0;
+    if (receivedInTurn >= BYTES_PER_TURN) {
+      receivedInTurn = 0;
+      Socket.giveWay();
+    }
+    return count;
   }
 
   private SSLEngineResult decrypt(ByteBuffer target) throws IOException {
@@ -254,20 +265,43 @@ final class Tls {
 
   /** Encrypts and sends. Returns whether the kernel has all this and all that came before. */
   boolean write(ByteBuffer source) throws IOException {
-    while (flush()) {
+    for (int yieldAt = source.remaining() - BYTES_PER_TURN; flush(); ) {
       if (unanswered != 0) {
         unanswered = 0;
       }
       if (!source.hasRemaining()) {
         return true;
       }
-      do {
-        if (encrypt(source).bytesProduced() == 0) {
-          throw new SSLException("the TLS stream to " + peer() + " has been closed");
-        }
-      } while (source.hasRemaining() && unsent.free() >= recordSize);
+      if (source.remaining() <= yieldAt) {
+        yieldAt = source.remaining() - BYTES_PER_TURN;
+        Socket.giveWay();
+      }
+      if (!(staged ? sendStaged(source) : encryptBatch(source))) {
+        throw new SSLException("the TLS stream to " + peer() + " has been closed");
+      }
     }
     return false;
+  }
+
+  /** Encrypts until {@link #unsent} is full. Returns false if the engine would encrypt nothing. */
+  private boolean encryptBatch(ByteBuffer source) throws SSLException {
+    boolean produced;
+    do {
+      produced = encrypt(source);
+    } while (produced && source.hasRemaining() && unsent.free() >= recordSize);
+    return produced;
+  }
+
+  /** Likewise, but only what the kernel does not take at once is copied to the heap. */
+  private boolean sendStaged(ByteBuffer source) throws IOException {
+    try (Staging staging = Staging.borrow()) {
+      ByteBuffer records = staging.wrap(engine, source);
+      boolean produced = records.hasRemaining();
+      if (!socket.write(records)) {
+        unsent.add(records);
+      }
+      return produced;
+    }
   }
 
   /** Sends {@code close_notify}, and returns whether the kernel has it. */
@@ -293,22 +327,30 @@ final class Tls {
     // Conscrypt has an alert to send without saying so, so the first try does not ask.
     boolean more;
     do {
-      more = encrypt(ByteBuffer.allocate(0)).bytesProduced() > 0;
+      more = encrypt(ByteBuffer.allocate(0));
     } while (more && engine.getHandshakeStatus() == HandshakeStatus.NEED_WRAP);
     return flush();
   }
 
-  private SSLEngineResult encrypt(ByteBuffer source) throws SSLException {
+  /** Adds to {@link #unsent}, and returns whether there was anything to add. */
+  private boolean encrypt(ByteBuffer source) throws SSLException {
+    if (staged) {
+      try (Staging staging = Staging.borrow()) {
+        ByteBuffer records = staging.wrap(engine, source);
+        unsent.add(records);
+        return records.limit() > 0;
+      }
+    }
     ByteBuffer room = unsent.room(recordSize, Buffers.STANDARD - unsent.size());
     SSLEngineResult result =
-        staged ? Staging.wrap(engine, source, room) : engine.wrap(source, room);
+        engine.wrap(source, room);
     unsent.added(room);
     if (result.getStatus() == Status.BUFFER_OVERFLOW) {
       // The session has grown its records to suit the peer.
       recordSize = Math.max(engine.getSession().getPacketBufferSize(), unsent.free() + 1);
       return encrypt(source);
     }
-    return result;
+    return result.bytesProduced() > 0;
   }
 
   /** Sends what has been encrypted, and returns whether the kernel has it all. */

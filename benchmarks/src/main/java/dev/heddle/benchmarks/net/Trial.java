@@ -32,6 +32,18 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
 
   private static final int LONGEST_LOAD_SECONDS = 120;
 
+  /** Left to choose, Go takes AES-128 and the others take the slower AES-256. */
+  private static final String ONE_CIPHER =
+      """
+      openssl_conf = modules
+      [modules]
+      ssl_conf = contexts
+      [contexts]
+      system_default = defaults
+      [defaults]
+      Ciphersuites = TLS_AES_128_GCM_SHA256
+      """;
+
   /** A load generator for an address, which stops by itself after so many seconds. */
   @FunctionalInterface
   interface Load {
@@ -94,7 +106,8 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
       Path script = Path.of("benchmarks/target/request.lua");
       Files.writeString(script, size > 0 && !mode.equals("file") ? body : "");
       String url = (tls ? "https://" : "http://") + address;
-      var command = List.of("wrk", "-t1", "-c" + connections, "-d" + seconds, "-s" + script, url);
+      Path settings = Files.writeString(Path.of("benchmarks/target/openssl.cnf"), ONE_CIPHER);
+      var command = List.of("env", "OPENSSL_CONF=" + settings, "wrk", "-t1", "-c" + connections, "-d" + seconds, "-s" + script, url);
       boolean installed =
           Stream.of(System.getenv("PATH").split(":", -1))
               .anyMatch(folder -> Files.isExecutable(Path.of(folder, "wrk")));

@@ -156,7 +156,7 @@ public abstract class Socket extends PollDescriptor {
   }
 
   /** A goroutine that never has to wait would look to the scheduler like one that computes. */
-  private static void giveWay() {
+  public static void giveWay() {
     if (Thread.currentThread().isVirtual()) {
       Thread.yield();
     }
