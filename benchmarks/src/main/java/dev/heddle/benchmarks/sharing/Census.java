@@ -62,7 +62,8 @@ final class Census {
     for (Touch touch : touches) {
       instances
           .computeIfAbsent(
-              Location.of(touch).kind(), _ -> Collections.newSetFromMap(new IdentityHashMap<>()))
+              Location.of(touch).kind(),
+              unused -> Collections.newSetFromMap(new IdentityHashMap<>()))
           .add(objectOf(touch));
     }
     var objects = new IdentityHashMap<Object, List<Touch>>();
@@ -72,7 +73,7 @@ final class Census {
       if (!isArray && instances.getOrDefault(kind, Set.of()).size() >= MANY) {
         kindsLeftOut.add(kind);
       } else {
-        objects.computeIfAbsent(objectOf(touch), _ -> new ArrayList<>()).add(touch);
+        objects.computeIfAbsent(objectOf(touch), unused -> new ArrayList<>()).add(touch);
       }
     }
     for (List<Touch> ofObject : objects.values()) {
@@ -86,7 +87,7 @@ final class Census {
   }
 
   Map<String, Long> byField(Count count) {
-    return byField.computeIfAbsent(count, _ -> new HashMap<>());
+    return byField.computeIfAbsent(count, unused -> new HashMap<>());
   }
 
   long total(Count count) {

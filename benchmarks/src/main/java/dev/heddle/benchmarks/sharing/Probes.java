@@ -90,7 +90,8 @@ final class Probes {
 
   private @Nullable Access accessOf(CodeElement element) {
     return switch (element) {
-      case ArrayLoadInstruction _ -> new Access(List.of(CD_Object, CD_int), false, 2, null, false);
+      case ArrayLoadInstruction unused ->
+          new Access(List.of(CD_Object, CD_int), false, 2, null, false);
       case ArrayStoreInstruction store ->
           new Access(
               List.of(CD_Object, CD_int, store.typeKind().upperBound()), false, 2, null, true);
@@ -142,9 +143,9 @@ final class Probes {
       code.storeLocal(kinds.get(index), slots[index]);
     }
     int target = access.hasHandle() ? 1 : 0;
-    var _ = access.coordinates() > 0 ? code.aload(slots[target]) : code.aconst_null();
-    var _ = access.coordinates() > 1 ? code.iload(slots[target + 1]) : code.iconst_0();
-    var _ =
+    var unusedTarget = access.coordinates() > 0 ? code.aload(slots[target]) : code.aconst_null();
+    var unusedIndex = access.coordinates() > 1 ? code.iload(slots[target + 1]) : code.iconst_0();
+    var unusedMember =
         access.hasHandle()
             ? code.aload(slots[0])
             : access.field() == null ? code.aconst_null() : code.loadConstant(access.field());

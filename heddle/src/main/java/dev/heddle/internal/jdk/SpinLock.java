@@ -39,7 +39,10 @@ public class SpinLock {
     } while (locked || !LOCKED.compareAndSet(this, false, true));
   }
 
-  /** Waits a moment for another thread, yielding the core and then sleeping as {@code attempts} grows. */
+  /**
+   * Waits a moment for another thread, yielding the core and then sleeping as {@code attempts}
+   * grows.
+   */
   public static void pause(int attempts) {
     if (attempts >= 0 && attempts < SPINS_BEFORE_YIELD) {
       Thread.onSpinWait();

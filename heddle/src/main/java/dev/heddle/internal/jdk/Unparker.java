@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 public final class Unparker {
   private static final boolean IS_DIRECT = JdkThreads.ACCESSIBLE && Internals.links(Direct.class);
 
-  static final boolean NOU = Boolean.getBoolean("nou");
   private Unparker() {}
 
   /** Loads and links what {@link #unpark} needs, which must not fail half way through a wake-up. */
@@ -23,14 +22,9 @@ public final class Unparker {
 
   /** Wakes {@code thread}, if there is one, or makes its next park return at once. */
   public static void unpark(@Nullable Thread thread) {
-    if (NOU || !IS_DIRECT || !Direct.resume(thread)) {
+    if (!IS_DIRECT || !Direct.resume(thread)) {
       LockSupport.unpark(thread);
     }
-  }
-
-  /** Whether a virtual thread is known to be parked, off its carrier. */
-  static boolean isParked(Thread virtual) {
-    return IS_DIRECT && Direct.isParked((int) Direct.STATE.getAcquire(virtual));
   }
 
   private static final class Direct {

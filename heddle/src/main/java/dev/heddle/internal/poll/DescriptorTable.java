@@ -17,9 +17,6 @@ final class DescriptorTable {
      * threads that have polled may call it at once.
      */
     @Nullable PollSlot onEvent(int flags);
-
-    /** Precedes {@link #onEvent}, with {@link PollSlot#prefetch} on each slot. */
-    int prefetch();
   }
 
   private static final VarHandle ENTRY = MethodHandles.arrayElementVarHandle(Entry[].class);

@@ -1,11 +1,11 @@
 package dev.heddle.internal.poll;
 
-import org.jspecify.annotations.Nullable;
 import dev.heddle.internal.os.Epoll;
 import dev.heddle.internal.timer.Timer;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.util.function.ObjLongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** The Linux poller: one edge-triggered registration for each descriptor that has ever waited. */
 final class EpollPoller extends SocketPoller {

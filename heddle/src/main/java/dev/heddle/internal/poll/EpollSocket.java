@@ -330,11 +330,6 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   }
 
   @Override
-  public int prefetch() {
-    return reading.prefetch() + writing.prefetch();
-  }
-
-  @Override
   public @Nullable PollSlot onEvent(int flags) {
     if ((flags & UNUSUAL) != 0) {
       unusual = true;

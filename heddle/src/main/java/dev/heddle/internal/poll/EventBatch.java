@@ -18,9 +18,6 @@ public final class EventBatch {
   private @Nullable PollSlot lastWoken;
   private long wokenAt;
 
-  @SuppressWarnings("UnusedVariable") // Keeps the reads that make it from being compiled away.
-  private int prefetched;
-
   /**
    * Whether the last reader that this thread woke has yet to run. More events would only queue
    * behind it while their memory leaves the cache, and a selector would report the same ones again.
@@ -45,12 +42,6 @@ public final class EventBatch {
   public void dispatch() {
     int claimed = count;
     count = 0;
-    int sum = 0;
-    for (int index = 0; index < claimed && claimed > 1 && !NOP; index++) {
-      DescriptorTable.Entry entry = DescriptorTable.get(descriptors[index]);
-      sum += entry == null ? 0 : entry.prefetch();
-    }
-    prefetched = sum;
     PollSlot reader = null;
     Throwable failure = null;
     for (int index = 0; index < claimed; index++) {
@@ -67,5 +58,4 @@ public final class EventBatch {
       throw JdkThreads.rethrow(failure);
     }
   }
-  static final boolean NOP = Boolean.getBoolean("nop");
 }

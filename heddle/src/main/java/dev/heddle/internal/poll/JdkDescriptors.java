@@ -1,6 +1,5 @@
 package dev.heddle.internal.poll;
 
-import org.jspecify.annotations.Nullable;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.os.Errno;
@@ -9,6 +8,7 @@ import java.io.IOException;
 import java.util.Objects;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Waits on, reads and writes descriptors that the JDK owns. The JDK's locks give each direction one
@@ -222,11 +222,6 @@ public final class JdkDescriptors {
       poller.release();
       reading.signal(false);
       writing.signal(false);
-    }
-
-    @Override
-    public int prefetch() {
-      return reading.prefetch() + writing.prefetch();
     }
 
     @Override

@@ -1,7 +1,6 @@
 package dev.heddle.internal.poll;
 
 import dev.heddle.internal.jdk.Handles;
-import dev.heddle.internal.jdk.Prefetch;
 import dev.heddle.internal.jdk.Unparker;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
@@ -72,11 +71,6 @@ public class PollSlot {
       callback.run();
     }
     return seen != null && seen != WAIT;
-  }
-
-  /** {@link Prefetch#of} the waiter. */
-  final int prefetch() {
-    return Prefetch.of(state);
   }
 
   /** Whether there is readiness that no waiter has consumed. */

@@ -4,8 +4,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * The netpoller as the scheduler sees it. It has no thread: workers and sysmon take turns to call
- * {@link #await} and then {@link #claim}, one at a time. Neither method may run user code or
- * wait for a lock that a virtual thread can hold, or queue on, while unmounted.
+ * {@link #await} and then {@link #claim}, one at a time. Neither method may run user code or wait
+ * for a lock that a virtual thread can hold, or queue on, while unmounted.
  *
  * <p>States: <i>open</i> with a count of leases, one for each descriptor, then <i>shut</i> for
  * good. It shuts only while the count is zero.
@@ -24,16 +24,16 @@ public abstract class Poller {
   public abstract boolean await(long timeoutNanos);
 
   /**
-   * Whether there is anything to {@link #claim}, which is then kept for the next {@link #await}.
-   * A pinned virtual thread may ask. A poller that cannot tell says no.
+   * Whether there is anything to {@link #claim}, which is then kept for the next {@link #await}. A
+   * pinned virtual thread may ask. A poller that cannot tell says no.
    */
   public boolean peek() {
     return false;
   }
 
   /**
-   * Moves the events that {@link #await} has just collected to an empty batch, which the caller must
-   * then dispatch. A poller that cannot part with them wakes their waiters at once.
+   * Moves the events that {@link #await} has just collected to an empty batch, which the caller
+   * must then dispatch. A poller that cannot part with them wakes their waiters at once.
    */
   public abstract void claim(EventBatch batch);
 

@@ -3,7 +3,6 @@ package dev.heddle.internal.poll;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.Unparker;
 import dev.heddle.internal.os.Syscall;
-import dev.heddle.internal.timer.Clock;
 import dev.heddle.internal.timer.Timer;
 import java.io.IOException;
 import java.lang.invoke.MethodHandles;
@@ -54,7 +53,6 @@ public abstract class SocketPoller extends Poller {
   private void preload() {
     Unparker.prepare();
     var slot = new PollSlot();
-    slot.prefetch();
     slot.prepare();
     slot.commit(() -> {});
     signal(slot, true, slot, true);
@@ -119,7 +117,8 @@ public abstract class SocketPoller extends Poller {
   }
 
   /** Passes on one event. Returns the reading slot if that woke somebody. */
-  static @Nullable PollSlot signal(PollSlot reading, boolean input, PollSlot writing, boolean output) {
+  static @Nullable PollSlot signal(
+      PollSlot reading, boolean input, PollSlot writing, boolean output) {
     try {
       return input && reading.signal(true) ? reading : null;
     } finally {

@@ -61,7 +61,10 @@ final class IdleWait {
         long limit = core.isClosed() ? Clock.after(Tuning.CLOSED_KEEP_ALIVE) : Clock.NEVER;
         sockets = core.watch.await(limit, worker);
         timers = !sockets && core.earliestTimer() <= Clock.now();
-        if (!sockets && Clock.now() >= limit && core.watch.tryShut() && core.idle.tryLeave(worker)) {
+        if (!sockets
+            && Clock.now() >= limit
+            && core.watch.tryShut()
+            && core.idle.tryLeave(worker)) {
           return Outcome.RETIRE;
         }
       }

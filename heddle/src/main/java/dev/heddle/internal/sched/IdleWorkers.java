@@ -1,7 +1,6 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.PaddedSpinLock;
-import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.StackRoom;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;

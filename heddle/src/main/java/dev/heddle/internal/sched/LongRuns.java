@@ -1,10 +1,8 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.jdk.MemoryUsage;
 import dev.heddle.internal.jdk.PaddedSpinLock;
-import dev.heddle.internal.config.Settings;
-import dev.heddle.internal.jdk.SpinLock;
-import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.LongRun.State;
 import dev.heddle.internal.sched.policy.Probation;

@@ -1,8 +1,7 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.poll.EventBatch;
-import dev.heddle.internal.jdk.MemoryUsage;
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.MemoryUsage;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadUsage;
@@ -10,6 +9,7 @@ import dev.heddle.internal.os.ThreadLimits;
 import dev.heddle.internal.os.ThreadProbe;
 import dev.heddle.internal.os.TimerSlack;
 import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.poll.EventBatch;
 import dev.heddle.internal.sched.observe.Counters;
 import dev.heddle.internal.sched.observe.DelaySampler;
 import dev.heddle.internal.sched.observe.EventSink;

@@ -17,7 +17,6 @@ import dev.heddle.internal.sched.policy.LongRun;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.sched.queue.Backlog;
 import dev.heddle.internal.sched.queue.GlobalQueue;
-import dev.heddle.internal.sched.queue.RunQueue;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.internal.timer.Timer;
 import java.io.IOException;

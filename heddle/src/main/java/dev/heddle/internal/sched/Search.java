@@ -328,7 +328,13 @@ final class Search extends Padded {
         if (task != null) {
           worker.counters.steals++;
           Events.mark(worker, EventSink.Mark.STEAL);
-          return task;
+          if (core.longRuns.admission.wokenTolerance > 0) {
+            return task;
+          }
+          // A latch's crowd would get past admission, each stolen from the one that woke it.
+          queue.pushNext(task, core.global);
+          core.global.absorbAll(queue);
+          return takeQueued();
         }
       }
     }

@@ -1,9 +1,9 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.sched.observe.Observation;
-import dev.heddle.internal.sched.observe.Offence;
 import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.os.ThreadProbe;
+import dev.heddle.internal.sched.observe.Observation;
+import dev.heddle.internal.sched.observe.Offence;
 import dev.heddle.internal.sched.policy.Tuning;
 
 /** Sysmon's notes on one worker's run. Sysmon writes them; others read the time as a hint. */

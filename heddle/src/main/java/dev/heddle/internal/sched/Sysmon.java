@@ -1,9 +1,9 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.poll.EventBatch;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.TimerSlack;
 import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.poll.EventBatch;
 import dev.heddle.internal.sched.observe.Observation;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
@@ -147,7 +147,10 @@ final class Sysmon implements Runnable {
 
   /** Sets the length of the next tick by what this one {@code found}. */
   private void pace(int found, long now) {
-    actedAt = (found & (Retaker.ACTION | Retaker.SLOW)) != 0 || core.longRuns.needsPauses() ? now : actedAt;
+    actedAt =
+        (found & (Retaker.ACTION | Retaker.SLOW)) != 0 || core.longRuns.needsPauses()
+            ? now
+            : actedAt;
     boolean reserved = (found & Retaker.RESERVATION) != 0 && core.idle.hasIdleProcessor();
     boolean calm = (found & Retaker.STALL) == 0 && now - actedAt > Tuning.CALM_AFTER;
     long longest =

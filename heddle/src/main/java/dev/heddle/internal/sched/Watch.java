@@ -1,11 +1,11 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.poll.EventBatch;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.os.RuntimeThread;
+import dev.heddle.internal.poll.EventBatch;
 import dev.heddle.internal.poll.Poller;
 import dev.heddle.internal.sched.observe.EventSink;
 import dev.heddle.internal.sched.observe.Events;
@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A watcher publishes {@link #wakeAt} before it reads the timer heaps, and its turn before it
  * reads its own reasons to stop. Others write those first and then call {@link #coverTimer} or
- * {@link #wake}, so one side always sees the other. A worker that leaves the turn takes a
- * processor unless all are busy, so sysmon is awake and finds another watcher if that worker stays away.
+ * {@link #wake}, so one side always sees the other. A worker that leaves the turn takes a processor
+ * unless all are busy, so sysmon is awake and finds another watcher if that worker stays away.
  */
 final class Watch {
   private static final VarHandle HOLDER =

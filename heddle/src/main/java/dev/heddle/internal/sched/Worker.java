@@ -1,15 +1,14 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.poll.EventBatch;
-import dev.heddle.internal.jdk.MemoryUsage;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.MemoryUsage;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.jdk.Tasks;
-import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.os.ThreadProbe;
 import dev.heddle.internal.os.TimerSlack;
 import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.poll.EventBatch;
 import dev.heddle.internal.sched.observe.Carrier;
 import dev.heddle.internal.sched.observe.Counters;
 import dev.heddle.internal.sched.observe.DelaySampler;

@@ -2,6 +2,7 @@ package dev.heddle.agent.harm;
 
 import dev.heddle.testing.Jvm;
 import dev.heddle.testing.Work;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.CountDownLatch;
@@ -64,6 +65,31 @@ class SmallHeapIT {
   @Test
   void aBurstOfParkedThreadsReleasedAtOnceFits() throws Exception {
     Figures.of(SMALL_HEAP, Burst.class, true).assertFigure("served").isEqualTo(Burst.SIZE);
+  }
+
+  static final class DirectBuffers {
+    static final int SIZE = 60;
+
+    public static void main(String[] arguments) throws Exception {
+      var served = new AtomicInteger();
+      Crowd.start(
+              SIZE,
+              unused -> {
+                var scratch = ByteBuffer.allocateDirect(4 << 20);
+                Work.compute(Duration.ofMillis(15));
+                served.addAndGet(1 + scratch.get(0));
+              })
+          .join();
+      Figures.print("served", served.get());
+    }
+  }
+
+  /** The JDK has a thread sleep when direct memory runs out, so that the burst looks short. */
+  @Test
+  void aBurstThatTakesDirectBuffersFits() throws Exception {
+    Figures.of(SMALL_HEAP, DirectBuffers.class)
+        .assertFigure("served")
+        .isEqualTo(DirectBuffers.SIZE);
   }
 
   static final class Newcomer {

@@ -1,22 +1,14 @@
 package dev.heddle.internal.agent.preempt;
 
-import dev.heddle.internal.os.Quantum;
-import org.jspecify.annotations.Nullable;
-import dev.heddle.internal.sched.Preload;
-import dev.heddle.internal.sched.Run;
-import dev.heddle.internal.jdk.Tasks;
-import dev.heddle.internal.jdk.ThreadInspection;
-import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.agent.bytecode.Sites;
 import dev.heddle.internal.agent.bytecode.Sites.Kind;
 import dev.heddle.internal.jdk.Frames;
 import dev.heddle.internal.jdk.JdkModules;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadInspection;
-import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.os.Futex;
+import dev.heddle.internal.os.Quantum;
 import dev.heddle.internal.os.Syscall;
-import dev.heddle.internal.sched.Preload;
 import dev.heddle.internal.sched.Run;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;

@@ -162,7 +162,8 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
         }
         resting = wait == Clock.NEVER;
         busyAt = Math.max(resting ? busyAt : now, arming.armedAt);
-        if (arming.isArmed() && ((computes && !wantsChecks) || now - busyAt >= Tuning.DISARM_AFTER)) {
+        if (arming.isArmed()
+            && ((computes && !wantsChecks) || now - busyAt >= Tuning.DISARM_AFTER)) {
           arming.disarm();
         }
         wait = arming.isArmed() ? Math.min(wait, Tuning.DISARM_PERIOD) : wait;

@@ -77,7 +77,7 @@ public final class Tuning {
   public static final double BURST_ROOM = 0.3;
 
   /** The part that stopped runs may have taken during probation, before none more is stopped. */
-  public static final double STOPPED_ROOM = 0.4;
+  public static final double STOPPED_ROOM = 0.2;
 
   /** The part that long runs may gain by turns, before they finish in order instead. */
   public static final double GROWTH_ROOM = 0.2;

@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Goroutines that are set aside while a crowd of long runs arrives, so that others go first and
- * admission can hold them back. Starters of new ones are spread over queues, which take turns.
- * One that has grown long holds a <i>burst</i> until it is empty, as does the queue of those whose
+ * admission can hold them back. Starters of new ones are spread over queues, which take turns. One
+ * that has grown long holds a <i>burst</i> until it is empty, as does the queue of those whose
  * starter is no longer known. A crowd of woken goroutines has a queue of its own.
  *
  * <p>The count follows each change to a queue, and whoever adds then looks for a worker. A choice

@@ -1,7 +1,6 @@
 package dev.heddle.internal.sched.queue;
 
 import dev.heddle.internal.jdk.PaddedSpinLock;
-import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.jdk.StackRoom;
 import org.jspecify.annotations.Nullable;
 

@@ -166,7 +166,8 @@ final class Simulation {
   }
 
   private void giveWay() {
-    int wanted = admits(table.admission.admitted) && table.admission.mayPreempt ? backlog.size() : 0;
+    int wanted =
+        admits(table.admission.admitted) && table.admission.mayPreempt ? backlog.size() : 0;
     wanted -= idleProcessors();
     for (Job job : begun) {
       if (job.state != State.RUNNING || !(job.hasChecks || table.admission.mayDetach)) {
