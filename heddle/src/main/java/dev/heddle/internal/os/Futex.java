@@ -28,7 +28,7 @@ public final class Futex {
   private static final VarHandle WORD =
       MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
 
-  private static final MemorySegment SYSCALL = NativeCalls.find("syscall");
+  static final MemorySegment SYSCALL = NativeCalls.find("syscall");
 
   private Futex() {}
 

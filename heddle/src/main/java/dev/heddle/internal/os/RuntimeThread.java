@@ -22,6 +22,9 @@ public class RuntimeThread extends CallingThread {
   /** Apart from any group that the program may interrupt. */
   private static final ThreadGroup GROUP = new ThreadGroup(rootGroup(), "heddle");
 
+  /** How soon the kernel gives this thread a busy core. */
+  public final Quantum quantum = new Quantum();
+
   /** Set to woken by anyone, and otherwise by this thread. */
   private final AtomicInteger wakefulness = new AtomicInteger();
 

@@ -139,6 +139,9 @@ final class Retaker {
       return false;
     }
     handOffs++;
+    if (to == State.DETACHED) {
+      worker.quantum.set(Long.getLong("lq", core.sliceNanos));
+    }
     core.handOff(worker, processor);
     Offence.Kind kind = stall.blocked ? Offence.Kind.BLOCKED : Offence.Kind.COMPUTING;
     Observation.report(kind, worker, stall.progress, Clock.now() - stall.since);

@@ -104,6 +104,7 @@ final class Sysmon implements Runnable {
     }
     long now = Clock.now();
     core.sysmonTicks++;
+    ((RuntimeThread) Thread.currentThread()).quantum.setOwn(Tuning.PROMPT_QUANTUM);
     // What sysmon wakes would queue behind a crowd, which a worker's own timers go ahead of.
     core.fireTimers(now - (core.isCrowded ? Tuning.SAMPLE_PERIOD : Tuning.TIMER_GRACE));
     if (now - due > Tuning.JVM_PAUSE && !skippedLast) {

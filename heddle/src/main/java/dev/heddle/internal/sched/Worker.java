@@ -313,6 +313,7 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     advance();
     search.restartRounds();
     noteAllocated();
+    quantum.setOwn(Tuning.PROMPT_QUANTUM);
     hold(acquired);
   }
 

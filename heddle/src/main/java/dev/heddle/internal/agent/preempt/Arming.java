@@ -1,5 +1,6 @@
 package dev.heddle.internal.agent.preempt;
 
+import dev.heddle.internal.os.Quantum;
 import org.jspecify.annotations.Nullable;
 import dev.heddle.internal.sched.Preload;
 import dev.heddle.internal.sched.Run;
@@ -45,6 +46,7 @@ final class Arming {
   void prepare() {
     if (Syscall.isSupported()) {
       Futex.preload();
+      if (!Boolean.getBoolean("noq")) Quantum.prepare();
       Sites.preload();
       Preload.initialise(Sample.class);
       canPark = true;

@@ -161,6 +161,9 @@ public final class Tuning {
   /** A tick costs tens of microseconds, so this takes a few percent of one core. */
   public static final long TICK = MILLISECOND;
 
+  /** The least that Linux grants, with which a thread that wakes takes a busy core at once. */
+  public static final long PROMPT_QUANTUM = Long.getLong("pq", 100 * MICROSECOND);
+
   /** Blocked goroutines come in crowds, so after a hand-off the next look comes quickly. */
   public static final long URGENT_TICK = 40 * MICROSECOND;
 
