@@ -10,6 +10,8 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
 import jdk.internal.access.SharedSecrets;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.DontInline;
@@ -38,21 +40,24 @@ public final class HeddleBridge {
   private static @Stable Class<?> workerType;
   private static @Stable long countdownOffset;
   private static @Stable IntConsumer look;
-  private static @Stable MethodHandle beginBlocking;
-  private static @Stable MethodHandle endBlocking;
+  private static @Stable BooleanSupplier beginBlocking;
+  private static @Stable Runnable endBlocking;
+  private static @Stable IntConsumer forget;
+  private static @Stable IntPredicate isRegistered;
+  private static @Stable IntFunction<MethodHandle> linker;
 
-  private static @Stable MethodHandle await;
-  private static @Stable MethodHandle wake;
-  private static @Stable MethodHandle forget;
-  private static @Stable MethodHandle isRegistered;
-  private static @Stable MethodHandle receive;
-  private static @Stable MethodHandle send;
+  // Places in the table below. The first four are also what the linker is asked for.
+  private static final int AWAIT = 0;
+  private static final int WAKE = 1;
+  private static final int RECEIVE = 2;
+  private static final int SEND = 3;
+  private static final int JDK_READ = 4;
+  private static final int JDK_WRITE = 5;
 
-  // The exceptions: written by the first callers, which all find the same method.
-  private static @Stable MethodHandle tryRead;
-  private static @Stable MethodHandle tryWrite;
+  /** The exception: written by the first callers, which all find the same method. */
+  private static final @Stable MethodHandle[] LINKED = new MethodHandle[6];
 
-  /** Linux's, negated, as {@link #receive} and {@link #send} return it. */
+  /** Linux's, negated, as Heddle's reads and writes return it. */
   private static final int EAGAIN = -11;
 
   private HeddleBridge() {}
@@ -66,18 +71,16 @@ public final class HeddleBridge {
   }
 
   static void connectBlocker(Object[] parts) {
-    beginBlocking = (MethodHandle) parts[0];
-    endBlocking = (MethodHandle) parts[1];
+    beginBlocking = (BooleanSupplier) parts[0];
+    endBlocking = (Runnable) parts[1];
   }
 
   /** It also links what a close and a reset need, since a close may come from a class loader. */
-  static void connectSockets(Object[] parts) throws Throwable {
-    await = (MethodHandle) parts[0];
-    wake = (MethodHandle) parts[1];
-    forget = (MethodHandle) parts[2];
-    isRegistered = (MethodHandle) parts[3];
-    receive = (MethodHandle) parts[4];
-    send = (MethodHandle) parts[5];
+  @SuppressWarnings("unchecked") // The agent's side has the type.
+  static void connectSockets(Object[] parts) {
+    forget = (IntConsumer) parts[0];
+    isRegistered = (IntPredicate) parts[1];
+    linker = (IntFunction<MethodHandle>) parts[2];
     forget(new FileDescriptor());
     var unused = reset();
   }
@@ -177,36 +180,36 @@ public final class HeddleBridge {
   }
 
   /** Replaces {@code Blocker.begin}. */
-  public static boolean begin() throws Throwable {
-    return Thread.currentThread().isVirtual() && (boolean) beginBlocking.invokeExact();
+  public static boolean begin() {
+    return Thread.currentThread().isVirtual() && beginBlocking.getAsBoolean();
   }
 
   /** Replaces {@code Blocker.end}. */
-  public static void end(boolean begun) throws Throwable {
+  public static void end(boolean begun) {
     if (begun) {
-      endBlocking.invokeExact();
+      endBlocking.run();
     }
   }
 
   /** Stands for JDK 21's {@code Blocker.begin}, whose token is negative if nothing was begun. */
-  public static long beginWithToken() throws Throwable {
+  public static long beginWithToken() {
     return begin() ? 0 : -1;
   }
 
   /** Likewise, for a call that may or may not block. */
-  public static long beginWithToken(boolean blocks) throws Throwable {
+  public static long beginWithToken(boolean blocks) {
     return blocks ? beginWithToken() : -1;
   }
 
   /** Stands for JDK 21's {@code Blocker.end}. */
-  public static void endWithToken(long token) throws Throwable {
+  public static void endWithToken(long token) {
     end(token >= 0);
   }
 
   /** Replaces {@code Poller.poll}. */
   public static void poll(int descriptor, int event, long nanos, BooleanSupplier isOpen)
       throws Throwable {
-    await.invokeExact(descriptor, event == Net.POLLOUT, nanos, isOpen);
+    linked(AWAIT).invokeExact(descriptor, event == Net.POLLOUT, nanos, isOpen);
   }
 
   /**
@@ -216,13 +219,15 @@ public final class HeddleBridge {
     try {
       poll(descriptor, Net.POLLIN, nanos, () -> true);
     } finally {
-      forget.invokeExact(descriptor);
+      forget.accept(descriptor);
     }
   }
 
   /** Replaces {@code Poller.stopPoll}. */
   public static void stopPoll(int descriptor, int event) throws Throwable {
-    wake.invokeExact(descriptor, event == Net.POLLOUT);
+    if (isRegistered.test(descriptor)) {
+      linked(WAKE).invokeExact(descriptor, event == Net.POLLOUT);
+    }
   }
 
   /** Stands for {@code NioSocketImpl.tryRead} where a wait with no timeout follows. */
@@ -231,13 +236,10 @@ public final class HeddleBridge {
       NioSocketImpl socket, FileDescriptor descriptor, byte[] bytes, int offset, int length)
       throws Throwable {
     int number = numberOf(descriptor);
-    if (!(boolean) isRegistered.invokeExact(number)) {
-      if (tryRead == null) {
-        tryRead = original("tryRead");
-      }
-      return (int) tryRead.invokeExact(socket, descriptor, bytes, offset, length);
+    if (!isRegistered.test(number)) {
+      return (int) linked(JDK_READ).invokeExact(socket, descriptor, bytes, offset, length);
     }
-    int result = (int) receive.invokeExact(number, bytes, offset, length);
+    int result = (int) linked(RECEIVE).invokeExact(number, bytes, offset, length);
     if (result < 0 && result != EAGAIN) {
       throw reset();
     }
@@ -255,14 +257,27 @@ public final class HeddleBridge {
       NioSocketImpl socket, FileDescriptor descriptor, byte[] bytes, int offset, int length)
       throws Throwable {
     int number = numberOf(descriptor);
-    if (!(boolean) isRegistered.invokeExact(number)) {
-      if (tryWrite == null) {
-        tryWrite = original("tryWrite");
-      }
-      return (int) tryWrite.invokeExact(socket, descriptor, bytes, offset, length);
+    if (!isRegistered.test(number)) {
+      return (int) linked(JDK_WRITE).invokeExact(socket, descriptor, bytes, offset, length);
     }
-    int result = (int) send.invokeExact(number, bytes, offset, length);
+    int result = (int) linked(SEND).invokeExact(number, bytes, offset, length);
     return result == EAGAIN ? IOStatus.UNAVAILABLE : result;
+  }
+
+  /** Linking each of these takes a millisecond, which a program with no socket is spared. */
+  @ForceInline
+  private static MethodHandle linked(int place) throws ReflectiveOperationException {
+    MethodHandle known = LINKED[place];
+    return known != null ? known : link(place);
+  }
+
+  private static MethodHandle link(int place) throws ReflectiveOperationException {
+    MethodHandle found =
+        place < JDK_READ
+            ? linker.apply(place)
+            : original(place == JDK_READ ? "tryRead" : "tryWrite");
+    LINKED[place] = found;
+    return found;
   }
 
   private static MethodHandle original(String name) throws ReflectiveOperationException {
@@ -273,8 +288,8 @@ public final class HeddleBridge {
   }
 
   /** Precedes each {@code close} of a socket or pipe, and each {@code dup2} over one. */
-  public static void forget(FileDescriptor descriptor) throws Throwable {
-    forget.invokeExact(numberOf(descriptor));
+  public static void forget(FileDescriptor descriptor) {
+    forget.accept(numberOf(descriptor));
   }
 
   private static int numberOf(FileDescriptor descriptor) {

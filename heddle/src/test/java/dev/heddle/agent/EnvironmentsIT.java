@@ -118,7 +118,12 @@ class EnvironmentsIT {
     assertThat(ToolProvider.findFirst("jar").orElseThrow().run(System.out, System.err, pack))
         .isZero();
     Path archive = folder.resolve("program.jsa");
-    Jvm jvm = Jvm.plain().with("-cp", jar + ":" + Jvm.JAR, "-Xlog:cds=off"); // From JDK 25 on, the JVM logs that an agent adds a module.
+    Jvm jvm =
+        Jvm.plain()
+            .with(
+                "-cp",
+                jar + ":" + Jvm.JAR,
+                "-Xlog:cds=off"); // From JDK 25 on, the JVM logs that an agent adds a module.
     jvm.with("-XX:ArchiveClassesAtExit=" + archive).run(StartIT.Program.class).succeeded();
     StartIT.assertHealthy(
         jvm.with("-javaagent:" + Jvm.JAR, "-XX:SharedArchiveFile=" + archive, "-Xshare:on")

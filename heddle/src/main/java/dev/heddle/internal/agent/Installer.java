@@ -26,8 +26,7 @@ final class Installer {
   /**
    * Throws if the scheduler cannot be replaced, and then leaves the JDK to run as it would have.
    */
-  static void install(@Nullable String options, Instrumentation instrumentation)
-      throws ReflectiveOperationException {
+  static void install(@Nullable String options, Instrumentation instrumentation) {
     String refusal = Release.refusal();
     if (refusal != null) {
       throw new IllegalStateException(refusal);

@@ -2,12 +2,19 @@ package dev.heddle.internal.jdk;
 
 import static java.lang.invoke.MethodType.methodType;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MutableCallSite;
+import java.security.CodeSource;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
+import java.util.jar.JarFile;
+import java.util.zip.ZipFile;
 
 /** Defines the classes of {@code src/bridge} inside {@code java.lang}, and calls them. */
 public final class Bridge {
@@ -39,12 +46,26 @@ public final class Bridge {
   }
 
   private static Class<?> define(String name) {
-    String resource = "/META-INF/heddle/" + name + ".class";
-    try (InputStream in = Bridge.class.getResourceAsStream(resource)) {
+    try {
       return Internals.lookupIn(Thread.class)
-          .defineClass(Objects.requireNonNull(in, resource).readAllBytes());
+          .defineClass(read("META-INF/heddle/" + name + ".class"));
     } catch (IOException | IllegalAccessException failure) {
       throw new LinkageError("cannot define " + name + ": " + failure, failure);
+    }
+  }
+
+  /** Opening a resource takes 5 ms the first time, and opening the jar that holds it far less. */
+  private static byte[] read(String resource) throws IOException {
+    CodeSource source = Bridge.class.getProtectionDomain().getCodeSource();
+    var file =
+        new File(
+            source == null || source.getLocation() == null ? "" : source.getLocation().getPath());
+    try (ZipFile jar = file.isFile() ? new JarFile(file, false) : null;
+        InputStream in =
+            jar != null
+                ? jar.getInputStream(jar.getEntry(resource))
+                : Bridge.class.getResourceAsStream("/" + resource)) {
+      return Objects.requireNonNull(in, resource).readAllBytes();
     }
   }
 
@@ -78,19 +99,18 @@ public final class Bridge {
   }
 
   /** What the JDK's {@code Blocker} calls once patched. */
-  public void connectBlocker(MethodHandle begin, MethodHandle end) {
+  public void connectBlocker(BooleanSupplier begin, Runnable end) {
     call("connectBlocker", begin, end);
   }
 
-  /** What the JDK's {@code Poller} and dispatchers call once patched. */
+  /**
+   * What the JDK's {@code Poller} and dispatchers call once patched.
+   *
+   * @param linker gives for 0 to 3 the methods that await, wake, receive and send, on first use
+   */
   public void connectSockets(
-      MethodHandle await,
-      MethodHandle wake,
-      MethodHandle forget,
-      MethodHandle isRegistered,
-      MethodHandle receive,
-      MethodHandle send) {
-    call("connectSockets", await, wake, forget, isRegistered, receive, send);
+      IntConsumer forget, IntPredicate isRegistered, IntFunction<MethodHandle> linker) {
+    call("connectSockets", forget, isRegistered, linker);
   }
 
   /** Throws unless {@link #replaceScheduler} can work. */

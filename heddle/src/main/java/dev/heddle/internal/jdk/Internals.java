@@ -18,7 +18,7 @@ final class Internals {
         MethodHandles.privateLookupIn(Module.class, MethodHandles.lookup())
             .findVirtual(
                 Module.class, "implAddOpens", methodType(void.class, String.class, Module.class))
-            .invoke(type.getModule(), type.getPackageName(), Internals.class.getModule());
+            .invokeExact(type.getModule(), type.getPackageName(), Internals.class.getModule());
       }
       return MethodHandles.privateLookupIn(type, MethodHandles.lookup());
     } catch (Throwable failure) {

@@ -1,12 +1,12 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.sched.policy.Probation;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.sched.observe.Observation;
 import dev.heddle.internal.sched.observe.Offence;
 import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.LongRun.State;
+import dev.heddle.internal.sched.policy.Probation;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
 

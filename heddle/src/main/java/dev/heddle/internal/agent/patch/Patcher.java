@@ -19,10 +19,14 @@ public final class Patcher implements ClassFileTransformer {
   private final Instrumentation instrumentation;
   private final Map<String, ClassPatch> byClass = new ConcurrentHashMap<>();
 
-  /** Registers with the JVM. */
+  /** Written by the thread that starts the agent. */
+  private boolean registered;
+
+  /**
+   * Makes a patcher. It registers at its first patch, since that slows the loading of every class.
+   */
   public Patcher(Instrumentation instrumentation) {
     this.instrumentation = instrumentation;
-    instrumentation.addTransformer(this, instrumentation.isRetransformClassesSupported());
   }
 
   /**
@@ -30,6 +34,10 @@ public final class Patcher implements ClassFileTransformer {
    * was, and unless the patches are {@code optional}, so do the later ones, and this throws.
    */
   void apply(List<Patch> patches, boolean optional) {
+    if (!registered) {
+      registered = true;
+      instrumentation.addTransformer(this, instrumentation.isRetransformClassesSupported());
+    }
     for (int from = 0, to = 0; from < patches.size(); from = to) {
       String owner = patches.get(from).owner();
       while (to < patches.size() && patches.get(to).owner().equals(owner)) {

@@ -1,13 +1,10 @@
 package dev.heddle.internal.agent.patch;
 
-import static java.lang.invoke.MethodType.methodType;
-
 import dev.heddle.internal.jdk.Bridge;
 import dev.heddle.internal.jdk.Proof;
 import dev.heddle.internal.jdk.Release;
 import dev.heddle.internal.sched.Preemption;
 import dev.heddle.internal.sched.SchedulerCore;
-import java.lang.invoke.MethodHandles;
 
 /**
  * Makes Heddle the default scheduler, and so the keeper of timed waits and the subject of {@code
@@ -17,15 +14,11 @@ public final class SchedulerPatches {
   private SchedulerPatches() {}
 
   /** Applies the group, or throws and leaves the JDK's scheduler in place. */
-  public static void apply(Bridge bridge, Patcher patcher, Preemption.Preemptor preemptor)
-      throws ReflectiveOperationException {
+  public static void apply(Bridge bridge, Patcher patcher, Preemption.Preemptor preemptor) {
     bridge.requireUnusedScheduler();
     Proof.require();
-    var lookup = MethodHandles.lookup();
-    lookup.ensureInitialized(BlockingCalls.class);
-    bridge.connectBlocker(
-        lookup.findStatic(BlockingCalls.class, "begin", methodType(boolean.class)),
-        lookup.findStatic(BlockingCalls.class, "end", methodType(void.class)));
+    var blockingCalls = new BlockingCalls();
+    bridge.connectBlocker(blockingCalls, blockingCalls);
     Preemption.install(preemptor);
     try {
       bridge.replaceScheduler(SchedulerCore.global().asForkJoinPool());

@@ -10,11 +10,15 @@ import dev.heddle.internal.poll.SocketPoller;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Timers;
 import java.io.IOException;
+import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.util.function.BooleanSupplier;
+import java.util.function.IntConsumer;
+import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
 
 /** Moves the waits of the JDK's sockets, pipes and selectors into the global scheduler's poller. */
-public final class SocketPatches {
+public final class SocketPatches implements IntConsumer, IntPredicate, IntFunction<MethodHandle> {
   private SocketPatches() {}
 
   /**
@@ -22,22 +26,37 @@ public final class SocketPatches {
    * fails the whole group is off. A wait without the news of each close would leave a stale
    * registration behind, and hang the next socket to get that number.
    */
-  public static void apply(Bridge bridge, Patcher patcher) throws ReflectiveOperationException {
-    var lookup = MethodHandles.lookup();
-    var transfer = methodType(int.class, int.class, byte[].class, int.class, int.class);
-    bridge.connectSockets(
-        lookup.findStatic(
-            Waits.class,
-            "await",
-            methodType(void.class, int.class, boolean.class, long.class, BooleanSupplier.class)),
-        lookup.findStatic(
-            JdkDescriptors.class, "wake", methodType(void.class, int.class, boolean.class)),
-        lookup.findStatic(JdkDescriptors.class, "forget", methodType(void.class, int.class)),
-        lookup.findStatic(
-            JdkDescriptors.class, "isRegistered", methodType(boolean.class, int.class)),
-        lookup.findStatic(JdkDescriptors.class, "receive", transfer),
-        lookup.findStatic(JdkDescriptors.class, "send", transfer));
+  public static void apply(Bridge bridge, Patcher patcher) {
+    var hooks = new SocketPatches();
+    bridge.connectSockets(hooks, hooks, hooks);
     patcher.apply(Release.CURRENT.socketPatches(), false);
+  }
+
+  @Override
+  public void accept(int descriptor) {
+    JdkDescriptors.forget(descriptor);
+  }
+
+  @Override
+  public boolean test(int descriptor) {
+    return JdkDescriptors.isRegistered(descriptor);
+  }
+
+  @Override
+  public MethodHandle apply(int hook) {
+    var lookup = MethodHandles.lookup();
+    var await = methodType(void.class, int.class, boolean.class, long.class, BooleanSupplier.class);
+    var transfer = methodType(int.class, int.class, byte[].class, int.class, int.class);
+    try {
+      return switch (hook) {
+        case 0 -> lookup.findStatic(Waits.class, "await", await);
+        case 1 -> lookup.findStatic(JdkDescriptors.class, "wake", await.dropParameterTypes(2, 4));
+        default ->
+            lookup.findStatic(JdkDescriptors.class, hook == 2 ? "receive" : "send", transfer);
+      };
+    } catch (ReflectiveOperationException missing) {
+      throw new LinkageError(missing.getMessage(), missing);
+    }
   }
 
   /** Initialised by the first wait, which is also what opens the poller. */

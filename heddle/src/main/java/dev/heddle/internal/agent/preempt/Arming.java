@@ -1,20 +1,20 @@
 package dev.heddle.internal.agent.preempt;
 
-import dev.heddle.internal.os.Quantum;
-import org.jspecify.annotations.Nullable;
-import dev.heddle.internal.sched.Preload;
-import dev.heddle.internal.sched.Run;
-import dev.heddle.internal.jdk.Tasks;
-import dev.heddle.internal.jdk.ThreadInspection;
-import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.agent.bytecode.Sites;
 import dev.heddle.internal.agent.bytecode.Sites.Kind;
 import dev.heddle.internal.jdk.Frames;
 import dev.heddle.internal.jdk.JdkModules;
+import dev.heddle.internal.jdk.Tasks;
+import dev.heddle.internal.jdk.ThreadInspection;
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.os.Futex;
+import dev.heddle.internal.os.Quantum;
 import dev.heddle.internal.os.Syscall;
+import dev.heddle.internal.sched.Preload;
+import dev.heddle.internal.sched.Run;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Arms the checks on the stack of a run that reaches none, a step at a time: first the loops
@@ -40,7 +40,8 @@ final class Arming {
   private @Nullable Sample sample;
 
   @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-  private record Sample(Run run, StackTraceElement[] stack, long chances, long cpuTime, long time) {}
+  private record Sample(
+      Run run, StackTraceElement[] stack, long chances, long cpuTime, long time) {}
 
   /** Links what a check needs, so that its first use loads nothing on a goroutine's stack. */
   void prepare() {
