@@ -1,5 +1,7 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.sched.observe.Observation;
+import dev.heddle.internal.sched.observe.Offence;
 import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.os.ThreadProbe;
 import dev.heddle.internal.sched.policy.Tuning;
@@ -19,6 +21,9 @@ final class Stall {
   /** The time that it has spent on a core since it was first sampled, or last blocked. */
   long computed;
 
+  /** Whether it has just been sampled, and computed for a while since before with no look. */
+  boolean computedUnchecked;
+
   /** When a sample last found it awake. */
   long awakeAt;
 
@@ -27,6 +32,7 @@ final class Stall {
   private long cpuTime;
   private boolean sawRunning;
   private boolean doubted;
+  private boolean reported;
 
   Stall(Worker worker) {
     this.worker = worker;
@@ -47,6 +53,7 @@ final class Stall {
     nextSampleAt = 0;
     sawRunning = false;
     doubted = false;
+    reported = false;
     return false;
   }
 
@@ -61,13 +68,15 @@ final class Stall {
   /** Asks the kernel what the thread does, less often the longer it has run. */
   void sample(long now) {
     ThreadProbe probe = worker.probe;
+    computedUnchecked = false;
     if (probe == null || now < nextSampleAt) {
       return;
     }
     long before = cpuTime;
     cpuTime = ThreadUsage.cpuTime(worker);
     long used = sampledAt == 0 ? 0 : cpuTime - before;
-    boolean busy = used > (now - sampledAt) * 3 / 4;
+    boolean busy = used > (now - sampledAt) / 8; // It may share its core.
+    computedUnchecked = used >= Tuning.SLOW_RUN / 2 && worker.checkpoint.lookedAt < sampledAt;
     sampledAt = now;
     long start = System.nanoTime();
     boolean asleep = (blocked && used == 0) || (!busy && probe.isBlocked(now, now - since));
@@ -80,6 +89,14 @@ final class Stall {
       awakeAt = asleep ? awakeAt : now;
       computed = asleep ? 0 : computed + used;
       nextSampleAt = now + Math.min((now - since) / 2, Tuning.SAMPLE_PERIOD / 2);
+    }
+  }
+
+  /** Tells the diagnostics of the run, once. */
+  void report(Offence.Kind kind, long now) {
+    if (!reported) {
+      reported = true;
+      Observation.report(kind, worker, progress, now - since);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.poll.EventBatch;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.TimerSlack;
 import dev.heddle.internal.os.Warnings;
@@ -28,6 +29,7 @@ final class Sysmon implements Runnable {
   final Retaker retaker;
   private final SchedulerCore core;
   private final LoadMonitor load;
+  private final EventBatch events = new EventBatch();
 
   /** Leaves ticking by sysmon's hand, and returns to it by anyone's compare-and-set. */
   private final AtomicInteger state = new AtomicInteger(STOPPED);
@@ -104,7 +106,7 @@ final class Sysmon implements Runnable {
     }
     long now = Clock.now();
     core.sysmonTicks++;
-    ((RuntimeThread) Thread.currentThread()).quantum.setOwn(Tuning.PROMPT_QUANTUM);
+    ((RuntimeThread) Thread.currentThread()).quantum.setOwn(Tuning.SYSMON_QUANTUM);
     // What sysmon wakes would queue behind a crowd, which a worker's own timers go ahead of.
     core.fireTimers(now - (core.isCrowded ? Tuning.SAMPLE_PERIOD : Tuning.TIMER_GRACE));
     if (now - due > Tuning.JVM_PAUSE && !skippedLast) {
@@ -137,7 +139,7 @@ final class Sysmon implements Runnable {
       retaker.followRuns(now);
     }
     load.tick(now);
-    if (runs.hasDetached() || (sawQueue && runs.hasQueue())) {
+    if (runs.needsPauses() || (sawQueue && runs.hasQueue())) {
       Preemption.keepPreemptorAwake();
     }
     sawQueue = runs.hasQueue();
@@ -145,10 +147,7 @@ final class Sysmon implements Runnable {
 
   /** Sets the length of the next tick by what this one {@code found}. */
   private void pace(int found, long now) {
-    actedAt =
-        (found & (Retaker.ACTION | Retaker.SLOW)) != 0 || core.longRuns.hasDetached()
-            ? now
-            : actedAt;
+    actedAt = (found & (Retaker.ACTION | Retaker.SLOW)) != 0 || core.longRuns.needsPauses() ? now : actedAt;
     boolean reserved = (found & Retaker.RESERVATION) != 0 && core.idle.hasIdleProcessor();
     boolean calm = (found & Retaker.STALL) == 0 && now - actedAt > Tuning.CALM_AFTER;
     long longest =
@@ -166,7 +165,7 @@ final class Sysmon implements Runnable {
     Watch watch = core.watch;
     boolean unpolled = watch.isUnpolledSince(now - Math.min(tickNanos, Tuning.TICK) / 2);
     if (unpolled) {
-      watch.pollNow();
+      watch.pollNow(events);
       actedAt = core.longRuns.active > 0 ? now : actedAt; // Checks cannot ask every poller.
     }
     boolean needsWatcher =
