@@ -116,7 +116,7 @@ class TraceTest {
       assertThat(Diagnostics.dumpAll()).contains("on socket /127.0.0.1:" + number);
       for (int count = 0; count < 10; count++) {
         Thread.sleep(2);
-        new Socket(InetAddress.getByName("127.0.0.1"), number).close();
+        new Socket(InetAddress.getLoopbackAddress(), number).close();
       }
       acceptor.join();
       Diagnostics.stopTrace();

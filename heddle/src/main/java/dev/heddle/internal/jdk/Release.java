@@ -14,6 +14,7 @@ public abstract class Release {
   /**
    * The adapter for this JVM. Where there is a {@link #refusal}, its internals must not be used.
    */
+  @SuppressWarnings("ClassInitializationDeadlock") // Nothing else initialises a subclass.
   public static final Release CURRENT =
       FEATURE < 25 ? new Jdk21() : FEATURE < 27 ? new Jdk25() : new Jdk27();
 
