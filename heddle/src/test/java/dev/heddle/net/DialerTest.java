@@ -30,8 +30,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 @ParameterizedClass(name = "{0}")
 @MethodSource("withAndWithoutTls")
 final class DialerTest extends NetFixture {
-  private static final InetAddress FOUR = new InetSocketAddress("127.0.0.1", 0).getAddress();
-  private static final InetAddress SIX = new InetSocketAddress("::1", 0).getAddress();
+  private static final InetAddress FOUR = literal("127.0.0.1");
+  private static final InetAddress SIX = literal("::1");
   private static final Duration FOREVER = Duration.ofSeconds(Long.MAX_VALUE);
 
   /** Greets each connection, and returns its port. */
@@ -138,7 +138,7 @@ final class DialerTest extends NetFixture {
   @Test
   void aHangingAddressUsesOnlyItsShareOfTheTime() throws Exception {
     assumeTrue(setup.procs() == 1, "it takes two seconds");
-    var stuck = InetAddress.getByName("127.0.0.2");
+    var stuck = literal("127.0.0.2");
     int port = hanging(stuck, greeter("127.0.0.1:0"));
     var hosts = new InetAddress[30];
     Arrays.fill(hosts, FOUR);
@@ -228,5 +228,9 @@ final class DialerTest extends NetFixture {
             assertThat(Thread.interrupted()).isFalse();
           }
         });
+  }
+
+  private static InetAddress literal(String host) {
+    return new InetSocketAddress(host, 0).getAddress();
   }
 }

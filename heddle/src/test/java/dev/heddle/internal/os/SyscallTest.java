@@ -10,6 +10,7 @@ import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.testing.Await;
 import java.net.BindException;
 import java.net.ConnectException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NoRouteToHostException;
 import java.net.Socket;
@@ -42,7 +43,7 @@ class SyscallTest {
   void aCallThatSleepsHoldsUpNoCollectionAndStillFillsItsArrays() throws Exception {
     int listener = Errno.check(Syscall.SOCKET.call(Sockaddr.INET, 1));
     try {
-      byte[] address = Sockaddr.encode(new InetSocketAddress("127.0.0.1", 0), Sockaddr.INET);
+      byte[] address = Sockaddr.encode(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0), Sockaddr.INET);
       int[] size = {address.length};
       long[] timeout = {20, 0};
       Errno.check(

@@ -81,7 +81,7 @@ final class PollerTest {
       assertThat(poller.tryLease()).isTrue();
       var socket = poller.openSocket(Socket.Kind.DATAGRAM, StandardProtocolFamily.INET);
       sockets.add(socket);
-      socket.bind(new InetSocketAddress(InetAddress.getByName("127.0.0.1"), 0));
+      socket.bind(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
       Runnable failing =
           () -> {
             woken.incrementAndGet();
