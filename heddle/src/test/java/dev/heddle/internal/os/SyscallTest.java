@@ -43,7 +43,10 @@ class SyscallTest {
   void aCallThatSleepsHoldsUpNoCollectionAndStillFillsItsArrays() throws Exception {
     int listener = Errno.check(Syscall.SOCKET.call(Sockaddr.INET, 1));
     try {
-      byte[] address = Sockaddr.encode(new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0), Sockaddr.INET);
+      byte[] address =
+          Sockaddr.encode(
+              new InetSocketAddress(InetAddress.getByAddress(new byte[] {127, 0, 0, 1}), 0),
+              Sockaddr.INET);
       int[] size = {address.length};
       long[] timeout = {20, 0};
       Errno.check(

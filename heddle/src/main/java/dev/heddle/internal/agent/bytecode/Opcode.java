@@ -4,20 +4,11 @@ package dev.heddle.internal.agent.bytecode;
 final class Opcode {
   static final int NOP = 0x00;
   static final int ICONST_0 = 0x03;
-  static final int LCONST_1 = 0x0a;
   static final int SIPUSH = 0x11;
   static final int ILOAD = 0x15;
-  static final int LLOAD = 0x16;
-  static final int ILOAD_0 = 0x1a;
   static final int ALOAD_0 = 0x2a;
-  static final int ISTORE = 0x36;
-  static final int LSTORE = 0x37;
-  static final int ISTORE_0 = 0x3b;
   static final int POP = 0x57;
-  static final int LADD = 0x61;
-  static final int LSUB = 0x65;
   static final int IINC = 0x84;
-  static final int L2I = 0x88;
   static final int IFEQ = 0x99;
   static final int GOTO = 0xa7;
   static final int JSR = 0xa8;
@@ -67,15 +58,5 @@ final class Opcode {
 
   static boolean isCall(int opcode) {
     return opcode >= INVOKEVIRTUAL && opcode <= INVOKEDYNAMIC;
-  }
-
-  /**
-   * Turns a load or a store that names its variable, such as {@code iload_1}, into the plain one.
-   */
-  static int plain(int opcode) {
-    if (opcode >= ILOAD_0 && opcode < ILOAD_0 + 20) {
-      return ILOAD + (opcode - ILOAD_0) / 4;
-    }
-    return opcode >= ISTORE_0 && opcode < ISTORE_0 + 20 ? ISTORE + (opcode - ISTORE_0) / 4 : opcode;
   }
 }
