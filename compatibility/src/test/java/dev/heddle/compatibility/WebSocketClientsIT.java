@@ -67,7 +67,9 @@ class WebSocketClientsIT {
             .onText(WebSocket::send)
             .onBinary(WebSocket::send)
             .onClose((socket, status) -> closes.add(status));
-    server = (scheme.equals("wss") ? builder.tls(Certificates.KEYED) : builder).start(Listener.listen("127.0.0.1:0"));
+    server =
+        (scheme.equals("wss") ? builder.tls(Certificates.KEYED) : builder)
+            .start(Listener.listen("127.0.0.1:0"));
     address = URI.create(scheme + "://127.0.0.1:" + server.port() + "/room");
   }
 
@@ -85,7 +87,12 @@ class WebSocketClientsIT {
   @Test
   void theJdksClientTalksAndCloses() throws Exception {
     try (HttpClient client = HttpClient.newBuilder().sslContext(Certificates.TRUSTING).build()) {
-      var socket = client.newWebSocketBuilder().subprotocols("other", "chat").buildAsync(address, new JdkListener()).get();
+      var socket =
+          client
+              .newWebSocketBuilder()
+              .subprotocols("other", "chat")
+              .buildAsync(address, new JdkListener())
+              .get();
       assertThat(socket.getSubprotocol()).isEqualTo("chat");
       socket.sendText("one ", false).get();
       socket.sendPing(ByteBuffer.allocate(3)).get();
@@ -106,7 +113,8 @@ class WebSocketClientsIT {
     }
 
     @Override
-    public CompletionStage<?> onText(java.net.http.WebSocket socket, CharSequence part, boolean last) {
+    public CompletionStage<?> onText(
+        java.net.http.WebSocket socket, CharSequence part, boolean last) {
       text.append(part);
       if (last) {
         events.add(text.toString());
@@ -138,12 +146,20 @@ class WebSocketClientsIT {
     var loops = new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
     try {
       Bootstrap bootstrap = new Bootstrap().group(loops).channel(NioSocketChannel.class);
-      Channel channel = bootstrap.handler(new NettyPipeline()).connect("127.0.0.1", server.port()).sync().channel();
+      Channel channel =
+          bootstrap
+              .handler(new NettyPipeline())
+              .connect("127.0.0.1", server.port())
+              .sync()
+              .channel();
       expect("HANDSHAKE_COMPLETE");
       channel.writeAndFlush(new TextWebSocketFrame(false, 0, "one ")).sync();
       channel.writeAndFlush(new PingWebSocketFrame(Unpooled.copiedBuffer(new byte[] {'p'}))).sync();
       channel.writeAndFlush(new ContinuationWebSocketFrame(true, 0, "two")).sync();
-      channel.writeAndFlush(new BinaryWebSocketFrame(Unpooled.copiedBuffer(LARGE, StandardCharsets.UTF_8))).sync();
+      channel
+          .writeAndFlush(
+              new BinaryWebSocketFrame(Unpooled.copiedBuffer(LARGE, StandardCharsets.UTF_8)))
+          .sync();
       expect("PongWebSocketFrame p", "TextWebSocketFrame one two", "BinaryWebSocketFrame " + LARGE);
       assertThat(server.shutdown(Duration.ofMinutes(1))).isTrue();
       expect("close 1001");
@@ -168,7 +184,13 @@ class WebSocketClientsIT {
               .maxFramePayloadLength(1 << 20)
               .dropPongFrames(false)
               .handleCloseFrames(false);
-      channel.pipeline().addLast(new HttpClientCodec(), new HttpObjectAggregator(1024), new WebSocketClientProtocolHandler(settings.build()), new NettyRecorder());
+      channel
+          .pipeline()
+          .addLast(
+              new HttpClientCodec(),
+              new HttpObjectAggregator(1024),
+              new WebSocketClientProtocolHandler(settings.build()),
+              new NettyRecorder());
     }
   }
 
@@ -186,7 +208,10 @@ class WebSocketClientsIT {
         events.add("close " + close.statusCode());
         var unused = context.writeAndFlush(close.retain());
       } else {
-        events.add(frame.getClass().getSimpleName() + " " + frame.content().toString(StandardCharsets.UTF_8));
+        events.add(
+            frame.getClass().getSimpleName()
+                + " "
+                + frame.content().toString(StandardCharsets.UTF_8));
       }
     }
 

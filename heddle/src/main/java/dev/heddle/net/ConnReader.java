@@ -33,7 +33,7 @@ abstract class ConnReader extends Endpoint implements Conn {
   private static final int LEAST_ROOM = 4096;
 
   /** The buffer grows at most this many times at a step, so a peer must send to make it grow. */
-  private static final int GROWTH = 16;
+  private static final int GROWTH = 4;
 
   final @Nullable Tls tls;
 

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 abstract class Endpoint implements Closeable {
   /** The body of an operation. */
   @FunctionalInterface
-  interface Operation<T extends @Nullable Object> {
+  interface Operation<T> {
     T run() throws IOException;
   }
 
@@ -82,7 +82,7 @@ abstract class Endpoint implements Closeable {
    * Runs {@code operation} in its turn on {@code lane}, unless the lane's deadline has passed. The
    * hottest operations spell this out, since a lambda that may park is really allocated.
    */
-  final <T extends @Nullable Object> T perform(Lane lane, String name, Operation<T> operation)
+  final <T> T perform(Lane lane, String name, Operation<T> operation)
       throws IOException {
     try {
       lock(lane);

@@ -65,10 +65,12 @@ public final class Listener extends Endpoint {
   }
 
   Socket acceptSocket() throws IOException {
+    // Made first, so that a full heap cannot lose a connection that has been accepted.
+    @Nullable Socket[] accepted = new Socket[1];
     for (long pause = FIRST_PAUSE_NANOS; ; pause = Math.min(pause * 2, LONGEST_PAUSE_NANOS)) {
-      Socket accepted = this.<@Nullable Socket>perform(socket.reading, "accept", this::next);
-      if (accepted != null) {
-        return accepted;
+      act(socket.reading, "accept", () -> accepted[0] = next());
+      if (accepted[0] != null) {
+        return accepted[0];
       }
       // Outside the lane, so that closing need not wait. No event says when descriptors are free.
       LockSupport.parkNanos(socket, pause);

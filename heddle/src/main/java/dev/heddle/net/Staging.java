@@ -60,7 +60,9 @@ final class Staging implements AutoCloseable {
     do {
       result = engine.wrap(load(source, Math.min(source.remaining(), LARGEST_PLAINTEXT)), output);
       source.position(source.position() + input.position());
-    } while (result.bytesProduced() > 0 && source.hasRemaining() && output.remaining() >= 2 * LARGEST_PLAINTEXT);
+    } while (result.bytesProduced() > 0
+        && source.hasRemaining()
+        && output.remaining() >= 2 * LARGEST_PLAINTEXT);
     return output.flip();
   }
 

@@ -187,6 +187,9 @@ final class Tls {
       if (count < 0) {
         throw new SSLException(peer() + " ended the TLS stream without close_notify: truncated");
       }
+      if (count == 0 && empty) {
+        received.compact(); // The rest of the record may never come.
+      }
       return count > 0;
     }
     if (result.getHandshakeStatus() == HandshakeStatus.NEED_TASK) {
@@ -342,8 +345,7 @@ final class Tls {
       }
     }
     ByteBuffer room = unsent.room(recordSize, Buffers.STANDARD - unsent.size());
-    SSLEngineResult result =
-        engine.wrap(source, room);
+    SSLEngineResult result = engine.wrap(source, room);
     unsent.added(room);
     if (result.getStatus() == Status.BUFFER_OVERFLOW) {
       // The session has grown its records to suit the peer.

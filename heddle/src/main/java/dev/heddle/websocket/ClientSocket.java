@@ -43,13 +43,15 @@ public final class ClientSocket extends WebSocket {
 
   private synchronized void scheduleBeat() {
     if (conn.isOpen()) {
-      nextBeat =
-          Alarm.after(
-              limits.beat(),
-              () -> {
-                scheduleBeat();
-                beat();
-              });
+      nextBeat = Alarm.after(limits.beat(), this::onBeat);
+    }
+  }
+
+  private void onBeat() {
+    try {
+      beat();
+    } finally {
+      scheduleBeat();
     }
   }
 
@@ -64,9 +66,6 @@ public final class ClientSocket extends WebSocket {
           deliverer = null;
         }
       }
-      conn.skip(0); // Throws the cause with which the connection was closed, if it has one.
-    } catch (ClosedChannelException closed) {
-      failure = closed.getCause();
     } catch (IOException | InterruptedException | RuntimeException | Error thrown) {
       failure = thrown;
     } finally {
@@ -74,10 +73,21 @@ public final class ClientSocket extends WebSocket {
     }
   }
 
+  /** Why the connection, which is closed, was closed: any call on it throws that. */
+  private @Nullable Throwable closeCause() {
+    try {
+      conn.skip(0);
+      return null;
+    } catch (IOException closed) {
+      return closed.getCause();
+    }
+  }
+
   private synchronized void finish(@Nullable Throwable failure) {
     try {
       conn.close();
-      status = end(failure);
+      Throwable imposed = closeCause();
+      status = end(imposed != null ? imposed : failure);
     } finally {
       messages.close();
     }
@@ -146,8 +156,13 @@ public final class ClientSocket extends WebSocket {
     super.close(code, reason);
     if (stopReading == null && status == null) {
       // The reader may hold a message that the program will never ask for.
-      stopReading = Alarm.after(CLOSE_TIMEOUT, Objects.requireNonNull(reader)::interrupt);
+      stopReading = Alarm.after(CLOSE_TIMEOUT, this::stopReader);
     }
+  }
+
+  private synchronized void stopReader() {
+    giveUpOnClose();
+    Objects.requireNonNull(reader).interrupt();
   }
 
   @Override

@@ -261,7 +261,7 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
     }
   }
 
-  private synchronized void giveUpOnClose() {
+  final synchronized void giveUpOnClose() {
     Closing begun = Objects.requireNonNull(closing);
     if (conn.isOpen()) {
       noteCause(begun, new SocketTimeoutException(conn + " did not finish the close handshake"));

@@ -27,7 +27,8 @@ import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 @EnabledIfSystemProperty(named = "chromium", matches = ".+")
 final class ChatInChromiumIT {
   private static final ObjectMapper JSON = new ObjectMapper();
-  private static final WebSocketClient CLIENT = WebSocketClient.builder().maxMessageBytes(16 << 20).build();
+  private static final WebSocketClient CLIENT =
+      WebSocketClient.builder().maxMessageBytes(16 << 20).build();
 
   private Process browser;
   private ClientSocket devTools;
@@ -46,9 +47,12 @@ final class ChatInChromiumIT {
     command.command().addAll(List.of(flags.split(" ", -1)));
     command.command().add("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
     command.command().add("about:blank");
-    browser = command.redirectErrorStream(true).redirectOutput(profile.resolve("log").toFile()).start();
+    browser =
+        command.redirectErrorStream(true).redirectOutput(profile.resolve("log").toFile()).start();
     Path announced = profile.resolve("DevToolsActivePort");
-    Await.until("the browser listens", () -> Files.exists(announced) && Files.readAllLines(announced).size() == 2);
+    Await.until(
+        "the browser listens",
+        () -> Files.exists(announced) && Files.readAllLines(announced).size() == 2);
     devTools = CLIENT.connect("ws://127.0.0.1:" + String.join("", Files.readAllLines(announced)));
   }
 
@@ -77,15 +81,22 @@ final class ChatInChromiumIT {
 
   private void open(String address) throws Exception {
     String page = call("Target.createTarget", Map.of("url", address)).get("targetId").asText();
-    session = call("Target.attachToTarget", Map.of("targetId", page, "flatten", true)).get("sessionId").asText();
+    session =
+        call("Target.attachToTarget", Map.of("targetId", page, "flatten", true))
+            .get("sessionId")
+            .asText();
   }
 
   private String evaluate(String script) throws Exception {
-    return call("Runtime.evaluate", Map.of("expression", script, "awaitPromise", true)).at("/result/value").asText();
+    return call("Runtime.evaluate", Map.of("expression", script, "awaitPromise", true))
+        .at("/result/value")
+        .asText();
   }
 
   private void awaitText(String id, String text) throws Exception {
-    Await.until(id + " shows " + text, () -> evaluate("document.getElementById('" + id + "').textContent").contains(text));
+    Await.until(
+        id + " shows " + text,
+        () -> evaluate("document.getElementById('" + id + "').textContent").contains(text));
   }
 
   @Test

@@ -29,8 +29,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 @ParameterizedClass(name = "{0}")
 @MethodSource("withAndWithoutTls")
 final class DialerTest extends NetFixture {
-  private static final InetAddress FOUR = new InetSocketAddress("127.0.0.1", 0).getAddress();
-  private static final InetAddress SIX = new InetSocketAddress("::1", 0).getAddress();
+  private static final InetAddress FOUR = literal("127.0.0.1");
+  private static final InetAddress SIX = literal("::1");
   private static final Duration FOREVER = Duration.ofSeconds(Long.MAX_VALUE);
 
   /** Greets each connection, and returns its port. */
@@ -136,7 +136,7 @@ final class DialerTest extends NetFixture {
 
   /** It takes two seconds, so {@link LongWaitTest} runs it. */
   void aHangingAddressUsesOnlyItsShareOfTheTime() throws Exception {
-    var stuck = InetAddress.getByName("127.0.0.2");
+    var stuck = literal("127.0.0.2");
     int port = hanging(stuck, greeter("127.0.0.1:0"));
     var hosts = new InetAddress[30];
     Arrays.fill(hosts, FOUR);
@@ -226,5 +226,9 @@ final class DialerTest extends NetFixture {
             assertThat(Thread.interrupted()).isFalse();
           }
         });
+  }
+
+  private static InetAddress literal(String host) {
+    return new InetSocketAddress(host, 0).getAddress();
   }
 }

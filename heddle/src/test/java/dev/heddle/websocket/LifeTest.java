@@ -1,5 +1,6 @@
 package dev.heddle.websocket;
 
+import dev.heddle.testing.Await;
 import static dev.heddle.websocket.Peer.BINARY;
 import static dev.heddle.websocket.Peer.CLOSE;
 import static dev.heddle.websocket.Peer.PING;
@@ -130,6 +131,11 @@ final class LifeTest extends Fixture {
     assertThatThrownBy(client::receive)
         .isInstanceOf(IOException.class)
         .hasMessageContaining("1006");
+    ClientSocket quitter = own(WebSocketClient.builder().build().connect(address()));
+    quitter.send("never received");
+    Await.until("it holds the echo", () -> quitter.deliverer != null);
+    quitter.abort(cause);
+    assertThat(quitter.awaitClose()).isEqualTo(new CloseStatus(1006, "", cause));
   }
 
   @Test

@@ -107,7 +107,16 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
       Files.writeString(script, size > 0 && !mode.equals("file") ? body : "");
       String url = (tls ? "https://" : "http://") + address;
       Path settings = Files.writeString(Path.of("benchmarks/target/openssl.cnf"), ONE_CIPHER);
-      var command = List.of("env", "OPENSSL_CONF=" + settings, "wrk", "-t1", "-c" + connections, "-d" + seconds, "-s" + script, url);
+      var command =
+          List.of(
+              "env",
+              "OPENSSL_CONF=" + settings,
+              "wrk",
+              "-t1",
+              "-c" + connections,
+              "-d" + seconds,
+              "-s" + script,
+              url);
       boolean installed =
           Stream.of(System.getenv("PATH").split(":", -1))
               .anyMatch(folder -> Files.isExecutable(Path.of(folder, "wrk")));

@@ -1,9 +1,9 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.poll.EventBatch;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.TimerSlack;
 import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.poll.EventBatch;
 import dev.heddle.internal.sched.observe.Observation;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;

@@ -111,7 +111,9 @@ public final class TimerHeap extends SpinLock {
     }
   }
 
-  /** Removes the gaps at the root, or all of them, and gives back memory that is no longer needed. */
+  /**
+   * Removes the gaps at the root, or all of them, and gives back memory that is no longer needed.
+   */
   private void tidy() {
     for (int removed = 0; size > 0 && timers[0] == null; removed++) {
       removeGaps(removed > size / ROOT_COST);
