@@ -82,8 +82,7 @@ abstract class Endpoint implements Closeable {
    * Runs {@code operation} in its turn on {@code lane}, unless the lane's deadline has passed. The
    * hottest operations spell this out, since a lambda that may park is really allocated.
    */
-  final <T> T perform(Lane lane, String name, Operation<T> operation)
-      throws IOException {
+  final <T> T perform(Lane lane, String name, Operation<T> operation) throws IOException {
     try {
       lock(lane);
       try {

@@ -6,7 +6,6 @@ import dev.heddle.Go;
 import dev.heddle.Receiver;
 import dev.heddle.net.Conn;
 import java.io.IOException;
-import java.nio.channels.ClosedChannelException;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.TimeoutException;

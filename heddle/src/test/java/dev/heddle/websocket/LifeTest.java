@@ -1,6 +1,5 @@
 package dev.heddle.websocket;
 
-import dev.heddle.testing.Await;
 import static dev.heddle.websocket.Peer.BINARY;
 import static dev.heddle.websocket.Peer.CLOSE;
 import static dev.heddle.websocket.Peer.PING;
@@ -13,6 +12,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import dev.heddle.Go;
 import dev.heddle.net.Conn;
 import dev.heddle.net.OverloadException;
+import dev.heddle.testing.Await;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.nio.channels.ClosedChannelException;
