@@ -9,8 +9,8 @@ import java.io.IOException;
 public final class ServersSuite implements Suite {
   private static final int MEGABYTE = 1 << 20;
 
-  /** The JIT compiler shares the one core, and TLS is much code. */
-  static final int TLS_WARM_UP_SECONDS = 16;
+  /** The JIT compiler shares the one core, TLS is much code, and large transfers make few calls. */
+  static final int LONG_WARM_UP_SECONDS = 16;
 
   @Override
   public void run(Report report) throws IOException, InterruptedException {
@@ -34,26 +34,25 @@ public final class ServersSuite implements Suite {
     compare(report, "Short connection", churn, churn.wrk(64));
     Trial broadcast = Trial.pinned("broadcast", 0);
     compare(report, "Broadcast to 1800, a delivery", broadcast, Trial.generator("broadcast", 1800));
-    Trial bulk = Trial.pinned("keep", 8 * MEGABYTE);
+    Trial bulk = Trial.pinned("keep", 8 * MEGABYTE).warmedFor(LONG_WARM_UP_SECONDS);
     compare(report, "Bulk, 8 MB each way", bulk, bulk.wrk(1));
     Trial file = Trial.pinned("file", MEGABYTE);
     compare(report, "File of 1 MB", file, file.wrk(8));
     compare(report, "UDP echo", Trial.pinned("udp", 0), Trial.generator("udp", 4));
-    Trial secure = small.withTls().warmedFor(TLS_WARM_UP_SECONDS);
+    Trial secure = small.withTls().warmedFor(LONG_WARM_UP_SECONDS);
     compare(report, "TLS small request", secure, secure.wrk(256));
-    Trial secureBulk = Trial.pinned("keep", MEGABYTE).withTls().warmedFor(TLS_WARM_UP_SECONDS);
+    Trial secureBulk = Trial.pinned("keep", MEGABYTE).withTls().warmedFor(LONG_WARM_UP_SECONDS);
     compare(report, "TLS 1 MB each way", secureBulk, secureBulk.wrk(8));
     compare(
         report,
         "TLS handshake",
-        churn.withTls().warmedFor(TLS_WARM_UP_SECONDS),
+        churn.withTls().warmedFor(LONG_WARM_UP_SECONDS),
         Trial.generator("handshake", 8));
-    compareOnConscrypt(report, "small request", secure, secure.wrk(256));
     compareOnConscrypt(report, "1 MB each way", secureBulk, secureBulk.wrk(8));
     compareOnConscrypt(
         report,
         "handshake",
-        churn.withTls().warmedFor(TLS_WARM_UP_SECONDS),
+        churn.withTls().warmedFor(LONG_WARM_UP_SECONDS),
         Trial.generator("handshake", 8));
   }
 

@@ -14,7 +14,7 @@ public final class WebSocketSuite implements Suite {
   public void run(Report report) throws IOException, InterruptedException {
     Trial plain = Trial.pinned("websocket", 0);
     for (Trial trial :
-        List.of(plain, plain.withTls().warmedFor(ServersSuite.TLS_WARM_UP_SECONDS))) {
+        List.of(plain, plain.withTls().warmedFor(ServersSuite.LONG_WARM_UP_SECONDS))) {
       String scheme = trial.tls() ? "wss" : "ws";
       Contender[] contenders = {trial.heddle("Heddle"), trial.netty()};
       for (int count : new int[] {1800, 18_000}) {

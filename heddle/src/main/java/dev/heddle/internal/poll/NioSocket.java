@@ -37,6 +37,9 @@ final class NioSocket extends Socket {
   /** A new connection can send this much at once: ten segments. */
   private static final int FIRST_WINDOW = 14_000;
 
+  /** The JDK copies what is to be sent through native memory, which each thread then keeps. */
+  private static final int LARGEST_COPY = 256 << 10;
+
   private final NioPoller poller;
   private final SelectableChannel channel;
 
@@ -171,7 +174,7 @@ final class NioSocket extends Socket {
   int send(ByteBuffer source, int count) throws IOException {
     int limit = source.limit();
     try {
-      int sent = stream().write(source.limit(source.position() + count));
+      int sent = stream().write(source.limit(source.position() + Math.min(count, LARGEST_COPY)));
       written += sent;
       return sent;
     } finally {

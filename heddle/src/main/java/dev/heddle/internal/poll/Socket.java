@@ -17,12 +17,13 @@ import org.jspecify.annotations.Nullable;
  */
 public abstract class Socket extends PollDescriptor {
   /** The most that one system call moves, since a call on heap memory holds off the collector. */
-  static final int CHUNK = 256 * 1024;
+  static final int CHUNK = 1 << 20;
 
+  private static final int LARGEST_READ = 256 << 10;
   private static final int KEEP_ALIVE_SECONDS = 15;
   private static final int KEEP_ALIVE_PROBES = 9;
   private static final int READS_PER_TURN = 32;
-  private static final int CHUNKS_PER_TURN = 4;
+  private static final int CHUNKS_PER_TURN = 2;
 
   /** What a socket is for. */
   public enum Kind {
@@ -168,7 +169,7 @@ public abstract class Socket extends PollDescriptor {
       return 0;
     }
     pace();
-    int wanted = Math.min(target.remaining(), CHUNK);
+    int wanted = Math.min(target.remaining(), LARGEST_READ);
     int count;
     try {
       count = receive(target, wanted);
@@ -207,8 +208,8 @@ public abstract class Socket extends PollDescriptor {
 
   /** Writes as much as there is room for, and returns whether that was everything. */
   public final boolean write(ByteBuffer source) throws IOException {
-    for (int chunks = 1; source.hasRemaining(); chunks++) {
-      if (chunks % CHUNKS_PER_TURN == 0) {
+    for (int chunks = 0; source.hasRemaining(); chunks++) {
+      if (chunks > 0 && chunks % CHUNKS_PER_TURN == 0) {
         giveWay();
       }
       sending = true;
