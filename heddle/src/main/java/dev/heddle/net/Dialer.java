@@ -107,12 +107,17 @@ public final class Dialer {
 
   private Conn connect(Context context, Address target) throws IOException {
     SSLEngine engine = tls == null ? null : tls.clientEngine(identity(target));
-    var conn = new SocketConn(new Dial(this, context.deadline()).connect(target), engine, null);
+    SocketConn conn = null;
     try {
+      conn = new SocketConn(new Dial(this, context.deadline()).connect(target), engine, null);
       conn.handshake(handshakeTimeout);
       return conn;
     } catch (IOException | RuntimeException | Error failure) {
-      conn.close();
+      if (conn != null) {
+        conn.close();
+      } else if (engine != null) {
+        Tls.release(engine);
+      }
       throw failure;
     }
   }

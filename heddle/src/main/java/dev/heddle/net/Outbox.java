@@ -294,12 +294,9 @@ final class Outbox {
     if (conn.cutShort && (queued > 0 || conn.tls != null)) {
       throw new IOException("a write was cut short, so nothing can follow it");
     }
-    boolean all =
-        sendBatch() && (!takeWaiting() || sendBatch()) && (conn.tls == null || conn.tls.finish());
-    if (all && conn.tls != null) {
-      conn.tls.release();
-    }
-    return all;
+    return sendBatch()
+        && (!takeWaiting() || sendBatch())
+        && (conn.tls == null || conn.tls.finish());
   }
 
   /** A stream that was cut short must not look whole. TLS shows that by itself. */

@@ -428,7 +428,7 @@ public final class Server implements Closeable {
       }
       if (tls != null) {
         // Bad parameters fail here, and not at each connection.
-        var unused = tls.serverEngine();
+        Tls.release(tls.serverEngine());
       }
       listener.setDeadline(null);
       var server = new Server(this, handler, listener);

@@ -53,6 +53,9 @@ final class Tls {
     this.socket = socket;
     this.engine = engine;
     staged = Staging.isNeededBy(engine);
+    if (staged) {
+      socket.afterLastUse = () -> release(engine);
+    }
   }
 
   /**
@@ -243,20 +246,17 @@ final class Tls {
     return count;
   }
 
-  private SSLEngineResult decrypt(ByteBuffer target) throws IOException {
+  private SSLEngineResult decrypt(ByteBuffer target) throws SSLException {
     ByteBuffer records = received.contents();
     SSLEngineResult result =
         staged ? Staging.unwrap(engine, records, target) : engine.unwrap(records, target);
     received.discard(result.bytesConsumed());
-    if (result.getStatus() == Status.CLOSED && engine.isInboundDone()) {
-      socket.checkOpen(); // An engine that this side has released says the same.
-      endedCleanly = true;
-    }
+    endedCleanly = result.getStatus() == Status.CLOSED && engine.isInboundDone();
     return result;
   }
 
   /** Decrypts a record for which the caller has no room. */
-  private SSLEngineResult decryptAside() throws IOException {
+  private SSLEngineResult decryptAside() throws SSLException {
     ByteBuffer room = decrypted.room(Buffers.STANDARD - decrypted.size(), 0);
     try {
       return decrypt(room);
@@ -317,12 +317,15 @@ final class Tls {
   }
 
   /**
-   * Frees a native engine's memory, once a closed connection has finished, and not at some
-   * collection.
+   * Frees what a native engine holds, and would otherwise keep until some collection. For Conscrypt
+   * that is two descriptors as well as memory.
    */
-  void release() throws SSLException {
-    if (staged) {
+  static void release(SSLEngine engine) {
+    try {
+      engine.closeOutbound();
       engine.closeInbound();
+    } catch (SSLException | OutOfMemoryError leftToCollector) {
+      // Nothing more is sent or received either way.
     }
   }
 

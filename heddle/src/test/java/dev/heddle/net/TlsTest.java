@@ -1,5 +1,7 @@
 package dev.heddle.net;
 
+import dev.heddle.testing.Await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -49,6 +51,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 @ParameterizedClass(name = "{0}")
 @MethodSource("secure")
 final class TlsTest extends NetFixture {
+  private static final Path DESCRIPTORS = Path.of("/proc/self/fd");
+
   private final BlockingQueue<Optional<Throwable>> closes = new LinkedBlockingQueue<>();
 
   private int serve(Consumer<SSLParameters> customizer, Server.Builder builder) throws IOException {
@@ -265,6 +269,41 @@ final class TlsTest extends NetFixture {
     ((SocketConn) conn)
         .socket.write(ByteBuffer.allocate(45).put(new byte[] {23, 3, 3, 0, 40}).clear());
     assertThat(closes.take().orElseThrow()).isInstanceOf(SSLException.class);
+  }
+
+  @Test
+  void howeverAConnectionEndsItsEngineKeepsNoDescriptor() throws Exception {
+    assumeTrue(isConscrypt() && Files.isDirectory(DESCRIPTORS), "only Conscrypt's engines have any");
+    String address = "127.0.0.1:" + echo(unused -> {});
+    int rounds = 10;
+    long before = countPipes();
+    for (int round = 0; round < rounds; round++) {
+      dialer().build().dial(address).close();
+      dialer().build().dial(address).abort();
+      Conn.dial(address).close();
+      assertThatThrownBy(() -> dialer().serverName("other.invalid").build().dial(address))
+          .isInstanceOf(SSLException.class);
+      assertThatThrownBy(() -> dialer().serverName("localhost").build().dial("unix:" + folder.resolve("absent")))
+          .isInstanceOf(IOException.class);
+    }
+    for (int count = 0; count < 4 * rounds; count++) {
+      closes.take();
+    }
+    Await.until("the pipes are closed", () -> countPipes() <= before);
+  }
+
+  private static long countPipes() throws IOException {
+    long count = 0;
+    try (var links = Files.newDirectoryStream(DESCRIPTORS)) {
+      for (Path link : links) {
+        try {
+          count += Files.readSymbolicLink(link).toString().startsWith("pipe:") ? 1 : 0;
+        } catch (IOException closedMeanwhile) {
+          // It no longer counts.
+        }
+      }
+    }
+    return count;
   }
 
   @Test

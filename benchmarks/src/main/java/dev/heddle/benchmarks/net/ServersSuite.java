@@ -48,25 +48,21 @@ public final class ServersSuite implements Suite {
         "TLS handshake",
         churn.withTls().warmedFor(LONG_WARM_UP_SECONDS),
         Trial.generator("handshake", 8));
-    compareOnConscrypt(report, "1 MB each way", secureBulk, secureBulk.wrk(8));
-    compareOnConscrypt(
+    secureBulk.compare(
         report,
-        "handshake",
-        churn.withTls().warmedFor(LONG_WARM_UP_SECONDS),
-        Trial.generator("handshake", 8));
-  }
-
-  private static void compareOnConscrypt(
-      Report report, String workload, Trial trial, Trial.Load load)
-      throws IOException, InterruptedException {
-    Contender heddle = Trial.onConscrypt("Heddle", trial.heddle("onRequest"));
-    trial.compare(
+        "Conscrypt 1 MB each way",
+        secureBulk.wrk(8),
+        Trial.onConscrypt("Heddle", secureBulk.heddle("onRequest")),
+        Trial.onConscrypt("Netty", secureBulk.netty()),
+        secureBulk.go());
+    // Netty leaves closed engines to the collector, and runs out of descriptors at this rate.
+    Trial secureChurn = churn.withTls().warmedFor(LONG_WARM_UP_SECONDS);
+    secureChurn.compare(
         report,
-        "Conscrypt " + workload,
-        load,
-        heddle,
-        Trial.onConscrypt("Netty", trial.netty()),
-        trial.go());
+        "Conscrypt handshake",
+        Trial.generator("handshake", 8),
+        Trial.onConscrypt("Heddle", secureChurn.heddle("onRequest")),
+        secureChurn.go());
   }
 
   private static void compare(Report report, String workload, Trial trial, Trial.Load load)

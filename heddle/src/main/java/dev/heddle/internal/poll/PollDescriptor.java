@@ -44,6 +44,9 @@ public abstract class PollDescriptor {
   public final Lane reading = new Lane();
   public final Lane writing = new Lane();
 
+  /** Run by the last user of a closed descriptor. Set before the descriptor is shared. */
+  public @Nullable Runnable afterLastUse;
+
   /** Changed atomically by any thread. */
   private volatile int state;
 
@@ -227,6 +230,9 @@ public abstract class PollDescriptor {
         pending.cancel();
       }
       destroyOnceThereIsMemory();
+      if (afterLastUse != null) {
+        afterLastUse.run();
+      }
     }
   }
 
