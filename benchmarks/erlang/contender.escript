@@ -16,7 +16,7 @@ main(["serve"]) ->
 %% Prints the p99, in microseconds, of the lateness of 2,000 sleeps of 1 ms.
 main(["spinners", Count]) ->
     [spawn(fun spin/0) || _ <- lists:seq(1, list_to_integer(Count))],
-    timer:sleep(1000),
+    sleeps(2000, erlang:monotonic_time(second) + 2),
     Late = lists:sort(sleeps(2000, erlang:monotonic_time(second) + 5)),
     io:format("~b~n", [lists:nth((length(Late) - 1) * 99 div 100 + 1, Late)]).
 

@@ -61,7 +61,7 @@ func limited(limit int) {
 // lateness is the 99th percentile, in microseconds, of how late a sleep ends.
 func lateness(sleep time.Duration, sleeps, percentile int) float64 {
 	late := make([]time.Duration, 0, sleeps)
-	for begun := time.Now(); len(late) < sleeps && time.Since(begun) < 5*time.Second; {
+	for begun := time.Now(); len(late) < sleeps && time.Since(begun) < 4*time.Second; {
 		start := time.Now()
 		time.Sleep(sleep)
 		late = append(late, time.Since(start)-sleep)
@@ -119,7 +119,9 @@ func main() {
 	switch os.Args[1] {
 	case "spinners":
 		startSpinners(size)
-		time.Sleep(time.Second)
+		for begun := time.Now(); time.Since(begun) < 2*time.Second; {
+			time.Sleep(50 * time.Microsecond)
+		}
 		fmt.Println(lateness(time.Millisecond, 2000, 99))
 		return
 	}

@@ -4,6 +4,7 @@ import dev.heddle.benchmarks.Contender;
 import dev.heddle.benchmarks.LatencyPlot;
 import dev.heddle.benchmarks.Report;
 import dev.heddle.benchmarks.Report.Figure;
+import dev.heddle.benchmarks.Steal;
 import dev.heddle.benchmarks.Suite;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,7 +20,7 @@ public final class LatenessSuite implements Suite {
     var rows = new ArrayList<List<Figure>>();
     for (int spinners : SPINNERS) {
       String title = "Lateness of a 1 ms sleep beside " + spinners + " spinners, p99 µs";
-      rows.add(report.compare(title, 3, contenders("" + spinners)));
+      rows.add(report.compare(title, 3, Steal.avoiding(Contender::measure), contenders("" + spinners)));
     }
     if (rows.stream().noneMatch(List::isEmpty)) {
       var plot =

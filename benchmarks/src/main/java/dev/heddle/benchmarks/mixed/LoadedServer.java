@@ -18,11 +18,6 @@ final class LoadedServer implements AutoCloseable {
   private static final int CORRECTIONS = 6;
   private static final long CORRECTION_NANOS = 30_000_000;
 
-  /** A window is taken again if the host stole more than this many hundredths of a second. */
-  private static final int MOST_STEAL = 1;
-
-  private static final int ATTEMPTS = 4;
-
   /** Where the server and its load run, and how the load then waits. */
   enum Placement {
     PINNED("spin"),
@@ -91,17 +86,6 @@ final class LoadedServer implements AutoCloseable {
     return Report.median(samples.build().toArray());
   }
 
-  /** The p99 of the short requests in µs, from a window in which the host stole little time. */
-  double tail(int perSecond, int millis) throws IOException, InterruptedException {
-    for (int attempt = 1; ; attempt++) {
-      long stolen = steal();
-      double tail = load(perSecond, millis);
-      if (steal() - stolen <= MOST_STEAL || attempt == ATTEMPTS) {
-        return tail;
-      }
-    }
-  }
-
   /** Runs the load, and returns the p99 of the short requests in µs. */
   double load(int perSecond, int millis) throws IOException, InterruptedException {
     var arguments = new ArrayList<String>();
@@ -110,11 +94,6 @@ final class LoadedServer implements AutoCloseable {
     Contender load = Contender.go("mixed", arguments.toArray(String[]::new));
     String output = (placement == Placement.PINNED ? load.pinnedTo(1) : load).output();
     return Double.parseDouble(output.substring(output.indexOf(' ')));
-  }
-
-  /** The eighth number of the first line: see proc_stat(5). */
-  private static long steal() throws IOException {
-    return Long.parseLong(Files.readAllLines(Path.of("/proc/stat")).getFirst().split(" +", -1)[8]);
   }
 
   @Override

@@ -4,6 +4,7 @@ import dev.heddle.benchmarks.Contender;
 import dev.heddle.benchmarks.LatencyPlot;
 import dev.heddle.benchmarks.Report;
 import dev.heddle.benchmarks.Report.Figure;
+import dev.heddle.benchmarks.Steal;
 import dev.heddle.benchmarks.Suite;
 import dev.heddle.benchmarks.mixed.LoadedServer.Placement;
 import dev.heddle.benchmarks.mixed.Mix.Share;
@@ -103,9 +104,9 @@ public final class MixedSuite implements Suite {
     Report.Meter meter =
         contender -> {
           LoadedServer server = loaded.get(contender);
-          return server == null ? Double.NaN : server.tail(mix.perSecond(), WINDOW_MILLIS);
+          return server == null ? Double.NaN : server.load(mix.perSecond(), WINDOW_MILLIS);
         };
-    return report.compare(title, WINDOWS, meter, contenders);
+    return report.compare(title, WINDOWS, Steal.avoiding(meter), contenders);
   }
 
   /** On one core a JVM's compiler threads decide the tail for as long as they have work. */
