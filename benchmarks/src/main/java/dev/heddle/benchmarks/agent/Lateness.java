@@ -4,7 +4,6 @@ import dev.heddle.benchmarks.scheduler.Workloads;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 
 /** Prints the lateness, in microseconds, of a 1 ms sleep beside so many spinners. */
 public final class Lateness {

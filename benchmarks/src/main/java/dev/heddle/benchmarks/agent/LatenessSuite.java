@@ -20,7 +20,8 @@ public final class LatenessSuite implements Suite {
     var rows = new ArrayList<List<Figure>>();
     for (int spinners : SPINNERS) {
       String title = "Lateness of a 1 ms sleep beside " + spinners + " spinners, p99 µs";
-      rows.add(report.compare(title, 3, Steal.avoiding(Contender::measure), contenders("" + spinners)));
+      rows.add(
+          report.compare(title, 3, Steal.avoiding(Contender::measure), contenders("" + spinners)));
     }
     if (rows.stream().noneMatch(List::isEmpty)) {
       var plot =

@@ -46,7 +46,9 @@ public final class JdkThreads {
   /** Sleeps in the kernel, leaving a virtual caller mounted, and its permit and interrupt alone. */
   static void sleepCarrier(long nanos) {
     Thread carrier = carrier();
-    if (!ACCESSIBLE || Thread.currentThread().isInterrupted()) {
+    if (!ACCESSIBLE
+        || Thread.currentThread().isInterrupted()
+        || (carrier instanceof StoppingThread stopping && stopping.staysRunnable)) {
       yieldCarrier();
       return;
     }

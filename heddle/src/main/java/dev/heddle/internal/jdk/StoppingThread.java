@@ -13,6 +13,11 @@ public class StoppingThread extends Thread {
   /** Whether the virtual thread held a monitor at its latest stop. Written on this thread. */
   volatile boolean stoppedInMonitor;
 
+  /**
+   * Whether it must not sleep for a lock, which would show in its state. Written on this thread.
+   */
+  public boolean staysRunnable;
+
   /** An unstarted thread that inherits no thread-local values. */
   protected StoppingThread(ThreadGroup group, @Nullable Runnable body, String name) {
     super(group, body, name, 0, false);

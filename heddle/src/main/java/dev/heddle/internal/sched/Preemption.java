@@ -53,13 +53,17 @@ public final class Preemption {
 
   /** The slow path of an armed check, which perhaps stands in a loop that {@code spins}. */
   public static void look(boolean spins) {
+    Worker worker = Worker.carrier();
+    if (worker == null || Thread.currentThread() == worker) {
+      return;
+    }
     try {
-      Worker worker = Worker.carrier();
-      if (worker != null && Thread.currentThread() != worker) {
-        worker.checkpoint.look(spins);
-      }
+      worker.staysRunnable = true;
+      worker.checkpoint.look(spins);
     } catch (VirtualMachineError outOfStackOrMemory) {
       // The program did nothing to earn it, and sysmon deals with a run that cannot park.
+    } finally {
+      worker.staysRunnable = false;
     }
   }
 

@@ -30,6 +30,9 @@ public final class RunTable {
   private LongRun[] runs = new LongRun[16];
   private int size;
 
+  /** The runs that had outlived their youth at the last judgement, and were not blocked. */
+  private int hogs;
+
   /** A moving average of the processors that do short work. */
   private double shortLoad;
 
@@ -206,6 +209,7 @@ public final class RunTable {
   /** Whether there are brief runs, or turns, to gain by armed checks, which slow the long runs. */
   public boolean wantsChecks(long now) {
     return now - briefRunsAt < Tuning.STANDSTILL
+        || hogs > conditions.procs
         || count(State.PARKED) + count(State.PAUSED) > conditions.procs
         || admission.siftsHogs;
   }
@@ -249,11 +253,13 @@ public final class RunTable {
     admission.firstRuns.clearCounts();
     admission.laterRuns.clearCounts();
     int freshlyDetached = 0;
+    hogs = 0;
     for (int index = 0; index < size; index++) {
       LongRun run = runs[index];
       if (computes(run.state)) {
         order.charge(run, now);
       }
+      hogs += !run.isYoung() && (computes(run.state) || run.state.isStopped()) ? 1 : 0;
       freshlyDetached += run.state.isDetached() && run.used < slice ? 1 : 0;
       if (run.isYoung() && (computes(run.state) || run.state.isStopped())) {
         siftingOf(run).countYoung(run, run.used >= slice / 2);

@@ -101,9 +101,8 @@ class OddClassesUnderAgent {
   @SuppressWarnings("NonFinalStaticField") // A loop that calls nothing can read only a field.
   private static volatile boolean stopped;
 
-  /** Its variable is never a multiple of 64, so a check that took it for a counter never fires. */
   @Test
-  void aLoopThatOnlyLooksCountedIsPreempted() throws Exception {
+  void aLoopThatCallsNothingIsPreempted() throws Exception {
     Task spin =
         () -> {
           for (long odd = 1; odd != 0 && !stopped; odd = odd * 31 | 1) {

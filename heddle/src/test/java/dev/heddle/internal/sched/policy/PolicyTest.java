@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,6 +24,7 @@ class PolicyTest {
   private static final long SECOND = 1_000 * MILLISECOND;
 
   private final Random random = new Random(1);
+  private long ended;
 
   @Retention(RetentionPolicy.RUNTIME)
   @ParameterizedTest
@@ -271,6 +273,71 @@ class PolicyTest {
       assertThat(hogs).allSatisfy(hog -> assertThat(hog.longestWait).isLessThan(2 * SECOND));
       assertThat(simulation.mostComputing).isLessThanOrEqualTo(2 * procs);
     }
+  }
+
+  /** Returns the probation after five seconds of runs that all reach armed checks. */
+  private long probationAfter(Probation probation, long start, LongSupplier lengths) {
+    for (long now = start; now < start + 5 * SECOND; ) {
+      long length = lengths.getAsLong();
+      now += length;
+      if (length > probation.length) {
+        probation.countEnd(length - probation.length);
+      }
+      probation.observe(now, ++ended);
+    }
+    return probation.length;
+  }
+
+  @Test
+  void probationIsAsShortAsPays() {
+    long micro = MILLISECOND / 1_000;
+    var probation = new Probation(SLICE);
+    LongSupplier mostlyQuick = () -> random.nextInt(20) == 0 ? MILLISECOND : 20 * micro;
+    assertThat(probationAfter(probation, 0, mostlyQuick)).isEqualTo(Tuning.SHORTEST_PROBATION);
+    assertThat(probationAfter(probation, 5 * SECOND, () -> 5 * MILLISECOND))
+        .as("when most runs outlast it")
+        .isEqualTo(probation.longest);
+    LongSupplier middling = () -> random.nextInt(4) == 0 ? 150 * micro : 20 * micro;
+    assertThat(probationAfter(probation, 10 * SECOND, middling))
+        .as("when many would be preempted just before their end")
+        .isBetween(100 * micro, 250 * micro);
+    assertThat(probationAfter(probation, 15 * SECOND, mostlyQuick))
+        .isEqualTo(Tuning.SHORTEST_PROBATION);
+  }
+
+  @AtEachSize
+  void aWokenCrowdIsNotStarvedByRunsThatWereWokenLater(int procs) {
+    var table = new RunTable(SLICE, HEAP);
+    table.conditions.procs = procs;
+    table.conditions.wokenSetAside = 100;
+    for (int index = 0; index < 20 * procs; index++) {
+      table.move(new LongRun(), index < procs ? LongRun.State.RUNNING : LongRun.State.PARKED, 0);
+    }
+    table.judge(0);
+    assertThat(table.admission.admitted & Admission.WOKEN_CROWD).isNotZero();
+    var ofTheCrowd = new LongRun();
+    ofTheCrowd.isFromBacklog = true;
+    table.move(ofTheCrowd, LongRun.State.PARKED, 0);
+    table.judge(0);
+    assertThat(table.admission.admitted & Admission.WOKEN_CROWD).isZero();
+  }
+
+  @AtEachSize
+  void aRunIsPausedOnlyAfterASliceUnlessManyLackAProcessor(int procs) {
+    var table = new RunTable(SLICE, HEAP);
+    table.conditions.procs = procs;
+    for (int index = 0; index < 2 * procs; index++) {
+      table.move(new LongRun(), LongRun.State.DETACHED, 0);
+    }
+    table.judge(SLICE / 2);
+    assertThat(table.toPause(SLICE / 2)).isNull();
+    var oneMore = new LongRun();
+    table.move(oneMore, LongRun.State.DETACHED, SLICE / 2);
+    table.judge(SLICE / 2);
+    assertThat(table.toPause(SLICE / 2)).isSameAs(oneMore);
+    table.move(oneMore, LongRun.State.SHORT, SLICE);
+    table.judge(SLICE);
+    assertThat(table.toPause(SLICE)).isNotNull();
   }
 
   @Test
