@@ -26,6 +26,11 @@ public final class EventBatch {
     return lastWoken != null && lastWoken.isReady() && Clock.now() - wokenAt < LONGEST_SKIP_NANOS;
   }
 
+  /** The thread has nothing else to run, so whoever it woke is another's to run. */
+  public void catchUp() {
+    lastWoken = null;
+  }
+
   void add(int descriptor, int eventFlags) {
     descriptors[count] = descriptor;
     flags[count++] = eventFlags;

@@ -263,6 +263,7 @@ final class Search extends Padded {
     }
     task = task != null ? task : takeQueued();
     if (task == null && core.watch.isUnpolledSince(Clock.NEVER)) {
+      worker.events.catchUp();
       poll();
       task = takeQueued();
     }

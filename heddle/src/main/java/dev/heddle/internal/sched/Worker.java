@@ -329,8 +329,8 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     advance();
     search.restartRounds();
     noteAllocated();
-    quantum.setOwn(Tuning.WORKER_QUANTUM);
     hold(acquired);
+    quantum.setOwn(Tuning.WORKER_QUANTUM);
   }
 
   /** Goes on with the present run, on a new processor. */
