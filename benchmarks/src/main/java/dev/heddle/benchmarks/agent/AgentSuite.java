@@ -88,7 +88,7 @@ public final class AgentSuite implements Suite {
             .jvmArgs(agent)
             .jvmArgsAppend(
                 "-XX:+UseG1GC",
-                "--sun-misc-unsafe-memory-access=allow",
+                "-Dsun.misc.unsafe.memory.access=allow",
                 "-Djmh.executor=" + (setting == Setting.PLATFORM ? "PLATFORM" : "VIRTUAL"))
             .mode(Mode.AverageTime)
             .timeUnit(TimeUnit.MICROSECONDS)

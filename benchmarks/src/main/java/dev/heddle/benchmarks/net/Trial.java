@@ -70,7 +70,7 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
 
   Contender netty() {
     return Contender.jdk("Netty", NettyServer.class, arguments())
-        .withFlags("--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow");
+        .withFlags("--enable-native-access=ALL-UNNAMED", "-Dsun.misc.unsafe.memory.access=allow");
   }
 
   Contender go() throws IOException, InterruptedException {
