@@ -2,7 +2,6 @@ package dev.heddle.net;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.heddle.testing.Await;
 import dev.heddle.testing.Native;
@@ -144,7 +143,7 @@ final class LongWaits extends NetFixture {
         listener);
     for (int peer = 0; peer < 2; peer++) {
       Conn stalling = dial(listener);
-      go(() -> catchThrowable(() -> stalling.write(new byte[MEGABYTE])));
+      assertThat(stalling.offer(new byte[MEGABYTE], MEGABYTE)).isTrue();
     }
     Conn small = dial(listener);
     assertWorks(small, small);

@@ -1,11 +1,11 @@
 package dev.heddle.net;
 
-import dev.heddle.testing.Await;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.heddle.testing.Await;
 import dev.heddle.testing.Certificates;
 import dev.heddle.testing.Jvm;
 import dev.heddle.testing.Programs;
@@ -273,7 +273,8 @@ final class TlsTest extends NetFixture {
 
   @Test
   void howeverAConnectionEndsItsEngineKeepsNoDescriptor() throws Exception {
-    assumeTrue(isConscrypt() && Files.isDirectory(DESCRIPTORS), "only Conscrypt's engines have any");
+    assumeTrue(
+        isConscrypt() && Files.isDirectory(DESCRIPTORS), "only Conscrypt's engines have any");
     String address = "127.0.0.1:" + echo(unused -> {});
     int rounds = 10;
     long before = countPipes();
@@ -283,7 +284,9 @@ final class TlsTest extends NetFixture {
       Conn.dial(address).close();
       assertThatThrownBy(() -> dialer().serverName("other.invalid").build().dial(address))
           .isInstanceOf(SSLException.class);
-      assertThatThrownBy(() -> dialer().serverName("localhost").build().dial("unix:" + folder.resolve("absent")))
+      assertThatThrownBy(
+              () ->
+                  dialer().serverName("localhost").build().dial("unix:" + folder.resolve("absent")))
           .isInstanceOf(IOException.class);
     }
     for (int count = 0; count < 4 * rounds; count++) {

@@ -11,7 +11,6 @@ import static dev.heddle.websocket.Peer.TEXT;
 import static dev.heddle.websocket.Peer.TEXT_BEGINS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.heddle.Go;
 import java.io.EOFException;
@@ -220,7 +219,7 @@ final class FramingTest extends Fixture {
     var frames = new byte[5 * LIMIT][];
     Arrays.fill(frames, peer.frame(MORE, NONE));
     byte[] flood = Peer.join(frames);
-    Go.go(() -> catchThrowable(() -> peer.conn.write(flood)));
+    assertThat(peer.conn.offer(flood, flood.length)).isTrue();
     assertFails(peer, 1009);
   }
 

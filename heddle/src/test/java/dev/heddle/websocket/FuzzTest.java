@@ -68,8 +68,7 @@ final class FuzzTest {
       int to = random.nextInt(at, Math.min(at + 12, bytes.length) + 1);
       switch (random.nextInt(4)) {
         case 0 -> bytes[at] ^= (byte) (1 << random.nextInt(8));
-        case 1 ->
-            bytes[at] = (byte) "\r\n\t :%?\0\u007e\u007f\u00fe\u00ff".charAt(random.nextInt(12));
+        case 1 -> bytes[at] = (byte) "\r\n\t :%?\0~\u007f\u00fe\u00ff".charAt(random.nextInt(12));
         case 2 ->
             bytes =
                 Peer.join(Arrays.copyOf(bytes, at), Arrays.copyOfRange(bytes, to, bytes.length));

@@ -82,7 +82,7 @@ final class LifeTest extends Fixture {
                         })));
       }
       int received = 0;
-      for (Peer.Frame frame; (frame = peer.read()).first() != CLOSE; ) {
+      for (Peer.Frame frame = peer.read(); frame.first() != CLOSE; frame = peer.read()) {
         assertThat(frame.payload()).isEqualTo(random(frame.payload().length));
         if (received++ == round) {
           socket.close();
