@@ -159,16 +159,24 @@ final class Sockets {
     String to = remote == null ? "" : Address.format(remote);
     String arrow = local == null || remote == null ? "" : " -> ";
     String message = operation + " " + from + arrow + to + ": " + failure.getMessage();
-    IOException described =
-        switch (failure) {
-          case SocketTimeoutException unused -> new SocketTimeoutException(message);
-          case BindException unused -> new BindException(message);
-          case ConnectException unused -> new ConnectException(message);
-          case NoRouteToHostException unused -> new NoRouteToHostException(message);
-          case PortUnreachableException unused -> new PortUnreachableException(message);
-          default -> new SocketException(message);
-        };
+    IOException described = ofSameKind(failure, message);
     described.initCause(failure.getCause());
     return described;
+  }
+
+  /** A switch on types is linked at its first use, and fails for good if the heap is full then. */
+  private static IOException ofSameKind(IOException failure, String message) {
+    if (failure instanceof SocketTimeoutException) {
+      return new SocketTimeoutException(message);
+    } else if (failure instanceof BindException) {
+      return new BindException(message);
+    } else if (failure instanceof ConnectException) {
+      return new ConnectException(message);
+    } else if (failure instanceof NoRouteToHostException) {
+      return new NoRouteToHostException(message);
+    } else if (failure instanceof PortUnreachableException) {
+      return new PortUnreachableException(message);
+    }
+    return new SocketException(message);
   }
 }

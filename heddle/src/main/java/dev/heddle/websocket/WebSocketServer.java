@@ -156,6 +156,8 @@ public final class WebSocketServer implements Closeable {
       return;
     }
     WebSocket socket = accepted.socket();
+    // The heartbeat and shutdown see the socket from the next line on, and must find it busy.
+    socket.deliverer = Thread.currentThread();
     conn.attach(socket);
     socket.deliver(onOpen, accepted.request());
     socket.sendAcceptance();

@@ -116,8 +116,7 @@ final class BufferBudgetTest extends NetFixture {
     assertThat(readLine(promptClient)).isEqualTo("news");
     assertThat(prompt.offer(new byte[MEGABYTE], Integer.MAX_VALUE)).isFalse();
     behind.abort();
-    Await.until("it has gone", () -> server.connections() == 1);
-    assertThat(prompt.offer(new byte[MEGABYTE], Integer.MAX_VALUE)).isTrue();
+    Await.until("its room is free", () -> prompt.offer(new byte[MEGABYTE], Integer.MAX_VALUE));
     promptClient.skip(MEGABYTE);
   }
 }

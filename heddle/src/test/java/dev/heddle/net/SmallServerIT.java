@@ -48,6 +48,7 @@ final class SmallServerIT {
         builder.idleTimeout(Duration.parse(arguments[1]));
       }
       Server server = builder.start(Listener.listen(arguments[0]));
+      LockSupport.parkNanos(1); // Links the call while there is memory.
       System.out.println(server.port());
       for (int command; (command = System.in.read()) >= 0; ) {
         for (int round = 0; command == FILL && round < ROUNDS_WHILE_FULL; round++) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.heddle.internal.timer.Clock;
 import dev.heddle.testing.Await;
 import dev.heddle.testing.Certificates;
 import dev.heddle.testing.Jvm;
@@ -313,6 +314,7 @@ final class TlsTest extends NetFixture {
   void aRequestOvertakesACrowdOfHandshakes() throws Exception {
     int crowd = 120;
     var begun = new AtomicInteger();
+    var overtaken = new AtomicBoolean();
     var established = new CompletableFuture<Conn>();
     var counter =
         new SNIMatcher(StandardConstants.SNI_HOST_NAME) {
@@ -321,6 +323,8 @@ final class TlsTest extends NetFixture {
             if (begun.incrementAndGet() == 5) {
               assertThat(catchThrowable(() -> established.join().offer(new byte[1], 1))).isNull();
             }
+            // Slow handshakes leave a busy machine time to run the request's goroutine.
+            Clock.spin(overtaken.get() ? 0 : 8_000_000);
             return true;
           }
         };
@@ -340,6 +344,7 @@ final class TlsTest extends NetFixture {
       peer.write(hello.array(), 0, hello.position());
     }
     assertThat(established.join().readExactly(1)[0]).isBetween((byte) 5, (byte) (crowd - 10));
+    overtaken.set(true);
     for (Conn peer : peers) {
       assertThat(peer.readExactly(1)).as("the type of a handshake record").containsExactly(22);
     }

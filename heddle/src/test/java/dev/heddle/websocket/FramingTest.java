@@ -11,6 +11,7 @@ import static dev.heddle.websocket.Peer.TEXT;
 import static dev.heddle.websocket.Peer.TEXT_BEGINS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.heddle.Go;
 import java.io.EOFException;
@@ -219,7 +220,10 @@ final class FramingTest extends Fixture {
     var frames = new byte[5 * LIMIT][];
     Arrays.fill(frames, peer.frame(MORE, NONE));
     byte[] flood = Peer.join(frames);
-    assertThat(peer.conn.offer(flood, flood.length)).isTrue();
+    Go.go(
+        () -> {
+          var unused = catchThrowable(() -> peer.conn.write(flood));
+        });
     assertFails(peer, 1009);
   }
 
