@@ -27,13 +27,17 @@ import sun.nio.ch.NioSocketImpl;
  * What inserted checks and patched JDK methods call. The agent defines it in {@code java.lang},
  * which every class loader can see, and connects it to the rest of Heddle, which it cannot name.
  *
- * <p>Every field is written once, by the agent, before any code that reads it exists.
+ * <p>Unless it says otherwise, a field is written once, by the agent, before any code that reads it
+ * exists.
  */
 public final class HeddleBridge {
   private static final Unsafe UNSAFE = Unsafe.getUnsafe();
 
   /** What the fields of {@link VirtualThread} held before the agent replaced them. */
   private static final Map<Field, Object> REPLACED = new HashMap<>();
+
+  /** The turns that other threads than workers have taken. Each writes the cache line of its id. */
+  private static final int[] TURNS = new int[256 * 16];
 
   private static @Stable MutableCallSite[] sites;
   private static @Stable MethodHandle disarmed;
@@ -141,38 +145,53 @@ public final class HeddleBridge {
    * compiles to nothing, and arming it recompiles the code that holds it, running frames included.
    *
    * @param site its low 15 bits; it is negative in a loop that waits by spinning
-   * @return 0 unless a look is due, and then a number with the sign of {@code site}
    */
   @ForceInline
-  public static int check(int site) {
-    if (sites[site & Short.MAX_VALUE].getTarget() == disarmed) {
-      return 0;
+  public static void check(int site) {
+    if (isArmed(site)) {
+      Thread carrier = Thread.currentCarrierThread();
+      // The compiler drops the safepoint poll of a counted loop that calls something, so other
+      // threads must make the call too, now and then.
+      if (carrier.getClass() == workerType
+          ? countDown(carrier)
+          : (short) ++TURNS[(int) carrier.threadId() * 16 & (TURNS.length - 1)] == 0) {
+        look(site);
+      }
+    }
+  }
+
+  /** The first half of a check whose {@link #look} stands outside the loop. */
+  @ForceInline
+  public static boolean isDue(int site) {
+    if (!isArmed(site)) {
+      return false;
     }
     Thread carrier = Thread.currentCarrierThread();
-    if (carrier.getClass() != workerType) {
-      return 0;
-    }
-    int left = UNSAFE.getInt(carrier, countdownOffset) - 1;
-    UNSAFE.putInt(carrier, countdownOffset, left);
-    return left > 0 ? 0 : site | 1;
+    return carrier.getClass() == workerType && countDown(carrier);
   }
 
-  /** Takes a look if {@link #check} has said that one is {@code due}. */
   @ForceInline
-  public static void look(int due) {
-    if (due != 0) {
-      enterRuntime(due);
-    }
+  private static boolean isArmed(int site) {
+    return sites[site & Short.MAX_VALUE].getTarget() != disarmed;
   }
 
-  /** It makes an interface call, since linking a method handle would run deep on the stack. */
+  @ForceInline
+  private static boolean countDown(Thread worker) {
+    int left = UNSAFE.getInt(worker, countdownOffset) - 1;
+    UNSAFE.putInt(worker, countdownOffset, left);
+    return left <= 0;
+  }
+
+  /**
+   * Enters the runtime by an interface call, since linking a handle would run deep on the stack.
+   */
   @DontInline
-  private static void enterRuntime(int due) {
+  public static void look(int site) {
     Thread carrier = Thread.currentCarrierThread();
     if (carrier.getClass() == workerType) {
       UNSAFE.putInt(carrier, countdownOffset, Short.MAX_VALUE); // In case the look overflows.
       try {
-        look.accept(due);
+        look.accept(site);
       } catch (StackOverflowError atTheVeryEnd) {
         // The program's own loop needs no more stack, and must not fail for the look's sake.
       }

@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * slow: Spring Boot started 900 ms later with the JDK's ClassFile API, and 560 ms later with ASM.
  */
 public final class CheckInserter {
-  /** Room for the constants that name the bridge's two methods. */
-  private static final int POOL_GROWTH = 128;
+  /** Room for the constants that name the bridge's three methods. */
+  private static final int POOL_GROWTH = 192;
 
   private CheckInserter() {}
 
@@ -27,9 +27,10 @@ public final class CheckInserter {
       growth += changes.get(index).count() * MethodChecks.MOST_GROWTH;
     }
     var splice = new Splice(file, growth);
-    int firstConstant = splice.extendPool(2);
-    splice.putHook(firstConstant, 0, "check", "(I)I");
-    splice.putHook(firstConstant, 1, "look", "(I)V");
+    int firstConstant = splice.extendPool(3);
+    splice.putHook(firstConstant, MethodChecks.CHECK, "check", "(I)V");
+    splice.putHook(firstConstant, MethodChecks.IS_DUE, "isDue", "(I)Z");
+    splice.putHook(firstConstant, MethodChecks.LOOK, "look", "(I)V");
     String className = file.name();
     for (int index = 0; index < changes.size(); index++) {
       changes.get(index).write(splice, className, firstConstant);

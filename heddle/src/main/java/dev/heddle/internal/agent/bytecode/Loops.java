@@ -10,6 +10,9 @@ final class Loops {
   /** Those that close an innermost loop which calls nothing, and ends by stepping a variable. */
   final BitSet counted = new BitSet(0);
 
+  /** The counted ones whose loop uses no array. */
+  final BitSet arithmetic = new BitSet(0);
+
   /** Those that close an innermost loop which calls {@link Thread#onSpinWait}. */
   final BitSet spinning = new BitSet(0);
 
@@ -38,15 +41,18 @@ final class Loops {
 
   private void classify(Code code, int top, int end) {
     boolean calls = false;
+    boolean usesArray = false;
     int last = Opcode.NOP;
     for (int offset = top; offset < end; offset = code.next(offset)) {
       last = code.opcode(offset);
       calls |= Opcode.isCall(last);
+      usesArray |= Opcode.usesArray(last);
       if (last == Opcode.INVOKESTATIC
           && code.file.namesMethod(code.start + offset + 1, "onSpinWait")) {
         spinning.set(end);
       }
     }
     counted.set(end, !calls && last == Opcode.IINC);
+    arithmetic.set(end, counted.get(end) && !usesArray);
   }
 }

@@ -3,14 +3,18 @@ package dev.heddle.internal.agent.bytecode;
 import java.util.Arrays;
 
 /**
- * The checks of one method. A check asks the bridge whether a look is due at its site, and then has
- * it take one. A jump to a back edge lands on that edge's check.
+ * The checks of one method. A jump to a back edge lands on that edge's check.
  *
- * <p>Before a {@code goto} the check itself jumps back unless a look is due. The JIT compiler then
- * sees an inner loop that calls nothing, which it can unroll and in which it keeps a safepoint
- * poll.
+ * <p>Most checks are <i>split</i>: they jump back themselves unless a look is due. The JIT compiler
+ * then sees an inner loop that calls nothing, which it can unroll and hoist loads from. Plain
+ * arithmetic gains nothing by that, and once inlined would lose its registers.
  */
 final class MethodChecks implements CodeTables.Relocation {
+  // The bridge's methods, in the order of their constants.
+  static final int CHECK = 0;
+  static final int IS_DUE = 1;
+  static final int LOOK = 2;
+
   /** What a check can add to the class: sixteen bytes, and two to the next stack map frame. */
   static final int MOST_GROWTH = 18;
 
@@ -36,10 +40,14 @@ final class MethodChecks implements CodeTables.Relocation {
     for (int index = 0, edge = -1; index < edges.length; index++) {
       edge = loops.backEdges.nextSetBit(edge + 1);
       edges[index] = edge;
-      int width = code.opcode(edge) == Opcode.GOTO ? 13 : 9;
+      int width = isSplit(edge) ? 13 : 6;
       // Padding keeps the tables of switches aligned.
       growth[index + 1] = growth[index] + (loops.hasSwitch ? (width + 3) & ~3 : width);
     }
+  }
+
+  private boolean isSplit(int edge) {
+    return code.opcode(edge) == Opcode.GOTO && !loops.arithmetic.get(edge);
   }
 
   int count() {
@@ -91,15 +99,15 @@ final class MethodChecks implements CodeTables.Relocation {
     splice.put8(Opcode.SIPUSH);
     splice.put16(loops.spinning.get(edge) ? site | 1 << 15 : site);
     splice.put8(Opcode.INVOKESTATIC);
-    splice.put16(Splice.hook(constants, 0));
-    if (code.opcode(edge) == Opcode.GOTO) {
+    splice.put16(Splice.hook(constants, isSplit(edge) ? IS_DUE : CHECK));
+    if (isSplit(edge)) {
       int distance = moved(code.target(edge, 0)) - (splice.written - start);
       splice.put8(Opcode.IFEQ);
       splice.put16(distance & 0xffff);
-      splice.put8(Opcode.ICONST_0 + (loops.spinning.get(edge) ? -1 : 1));
+      splice.put8(loops.spinning.get(edge) ? Opcode.ICONST_M1 : Opcode.ICONST_0);
+      splice.put8(Opcode.INVOKESTATIC);
+      splice.put16(Splice.hook(constants, LOOK));
     }
-    splice.put8(Opcode.INVOKESTATIC);
-    splice.put16(Splice.hook(constants, 1));
   }
 
   private void copyJump(Splice splice, int offset, int newOffset) {

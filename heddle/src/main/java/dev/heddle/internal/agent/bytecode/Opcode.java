@@ -3,10 +3,15 @@ package dev.heddle.internal.agent.bytecode;
 /** The instructions that Heddle reads or writes, from chapter 6 of the JVM specification. */
 final class Opcode {
   static final int NOP = 0x00;
+  static final int ICONST_M1 = 0x02;
   static final int ICONST_0 = 0x03;
   static final int SIPUSH = 0x11;
   static final int ILOAD = 0x15;
   static final int ALOAD_0 = 0x2a;
+  static final int IALOAD = 0x2e;
+  static final int SALOAD = 0x35;
+  static final int IASTORE = 0x4f;
+  static final int SASTORE = 0x56;
   static final int POP = 0x57;
   static final int IINC = 0x84;
   static final int IFEQ = 0x99;
@@ -54,6 +59,10 @@ final class Opcode {
 
   static boolean isSwitch(int opcode) {
     return opcode == TABLESWITCH || opcode == LOOKUPSWITCH;
+  }
+
+  static boolean usesArray(int opcode) {
+    return (opcode >= IALOAD && opcode <= SALOAD) || (opcode >= IASTORE && opcode <= SASTORE);
   }
 
   static boolean isCall(int opcode) {
