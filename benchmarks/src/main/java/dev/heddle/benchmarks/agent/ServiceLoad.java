@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -57,7 +58,7 @@ record ServiceLoad(int port) {
    * Keeps twice as many computations going as there are cores, and sends quick requests and health
    * checks at a fixed rate. Each is timed from when it was due.
    */
-  Mixed mix(int computeRounds, int seconds) throws InterruptedException, ExecutionException {
+  Mixed mix(int fewestRounds, int mostRounds, int seconds) throws InterruptedException, ExecutionException {
     var computers = new ArrayList<Future<Double>>();
     var quick = new ArrayList<Future<Long>>();
     var health = new ArrayList<Future<Long>>();
@@ -65,7 +66,7 @@ record ServiceLoad(int port) {
     long end = start + seconds * SECOND;
     try (var threads = Executors.newCachedThreadPool()) {
       for (int index = 0; index < 2 * Runtime.getRuntime().availableProcessors(); index++) {
-        computers.add(threads.submit(() -> computeUntil(computeRounds, end)));
+        computers.add(threads.submit(() -> computeUntil(fewestRounds, mostRounds, end)));
       }
       for (int turn = 0; turn < seconds * QUICK_A_SECOND; turn++) {
         long due = start + turn * SECOND / QUICK_A_SECOND;
@@ -90,9 +91,10 @@ record ServiceLoad(int port) {
         (double) inTime / seconds, computations * 60 / elapsedSeconds, tail(quick), tail(health));
   }
 
-  private double computeUntil(int rounds, long end) throws IOException {
+  private double computeUntil(int fewestRounds, int mostRounds, long end) throws IOException {
     int count = 1;
-    while (get("/compute?rounds=" + rounds) < end) {
+    var random = ThreadLocalRandom.current();
+    while (get("/compute?rounds=" + random.nextInt(fewestRounds, mostRounds + 1)) < end) {
       count++;
     }
     return count;

@@ -61,15 +61,22 @@ public final class ServiceSuite implements Suite {
     for (ServiceLoad load : loads.values()) {
       rounds = load.roundsInASecond();
     }
+    compareMixed(report, "Beside computations of a second", loads, rounds, rounds);
+    compareMixed(report, "Beside computations of 5 to 50 ms", loads, rounds / 200, rounds / 20);
+  }
+
+  private static void compareMixed(
+      Report report, String title, Map<Contender, ServiceLoad> loads, int fewest, int most)
+      throws Exception {
     var results = new LinkedHashMap<String, Mixed>();
     for (var each : loads.entrySet()) {
-      each.getValue().mix(rounds, 2);
-      results.put(each.getKey().name(), each.getValue().mix(rounds, MIXED_SECONDS));
+      each.getValue().mix(fewest, most, 2);
+      results.put(each.getKey().name(), each.getValue().mix(fewest, most, MIXED_SECONDS));
     }
-    report.rate("Mixed: quick replies a second", figures(results, Mixed::quickRate));
-    report.rate("Mixed: computations a minute", figures(results, Mixed::computeRate));
-    report.cost("Mixed: quick request, p99 ms", figures(results, Mixed::quickTail));
-    report.cost("Mixed: health page, p99 ms", figures(results, Mixed::healthTail));
+    report.rate(title + ": quick replies a second", figures(results, Mixed::quickRate));
+    report.rate(title + ": computations a minute", figures(results, Mixed::computeRate));
+    report.cost(title + ": quick request, p99 ms", figures(results, Mixed::quickTail));
+    report.cost(title + ": health page, p99 ms", figures(results, Mixed::healthTail));
   }
 
   private static List<Figure> figures(Map<String, Mixed> results, ToDoubleFunction<Mixed> value) {
