@@ -26,8 +26,8 @@ public final class Main {
     suites.put("channels", new ChannelSuite());
     suites.put("tcp", new TcpSuite());
     suites.put("servers", new ServersSuite());
-    suites.put("mixed", new MixedSuite());
-    suites.put("lateness", new LatenessSuite());
+    suites.put("mixed", Steal.withCoresAwake(new MixedSuite()));
+    suites.put("lateness", Steal.withCoresAwake(new LatenessSuite()));
     suites.put("preemption", new PreemptionSuite());
     suites.put("agent", new AgentSuite());
     suites.put("unchanged", new UnchangedServersSuite());

@@ -3,13 +3,15 @@ package dev.heddle.benchmarks;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 
 /** The time that a virtual machine's host takes from it, which comes in bursts and ruins a p99. */
 public final class Steal {
-  /** In hundredths of a second. */
-  private static final int MOST = 1;
+  /** The hundredths of a second that may be stolen in each second. */
+  private static final int MOST = 2;
 
-  private static final int ATTEMPTS = 3;
+  private static final int ATTEMPTS = 2;
 
   private Steal() {}
 
@@ -20,15 +22,36 @@ public final class Steal {
   public static Report.Meter avoiding(Report.Meter meter) {
     return contender -> {
       double kept = Double.NaN;
-      long least = Long.MAX_VALUE;
+      double least = Double.MAX_VALUE;
       for (int attempt = 0; attempt < ATTEMPTS && least > MOST; attempt++) {
         long before = total();
+        long start = System.nanoTime();
         double figure = meter.measure(contender);
-        long stolen = total() - before;
+        double stolen = (total() - before) * 1e9 / (System.nanoTime() - start);
         kept = stolen < least ? figure : kept;
         least = Math.min(least, stolen);
       }
       return kept;
+    };
+  }
+
+  /**
+   * Runs a suite while each core spins at idle priority, which any other thread preempts at once. A
+   * host can take milliseconds to wake a virtual core that has halted.
+   */
+  public static Suite withCoresAwake(Suite suite) {
+    return report -> {
+      String spin = "while kill -0 " + ProcessHandle.current().pid() + "; do :; done";
+      var spinners = new ArrayList<Process>();
+      try {
+        for (int core = 0; core < Runtime.getRuntime().availableProcessors(); core++) {
+          var command = List.of("chrt", "--idle", "0", "sh", "-c", spin);
+          spinners.add(new Contender("spinner", command).pinnedTo(core).start());
+        }
+        suite.run(report);
+      } finally {
+        spinners.forEach(Process::destroy);
+      }
     };
   }
 

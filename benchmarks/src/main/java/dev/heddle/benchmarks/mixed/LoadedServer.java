@@ -62,26 +62,26 @@ final class LoadedServer implements AutoCloseable {
     double timed = Math.max(millis, 1);
     double size = 100;
     for (int correction = 0; correction < CORRECTIONS; correction++) {
-      double roundTrip = typicalMillis(socket, work.ordinal(), 1, CORRECTION_NANOS / 16);
-      double taken = typicalMillis(socket, work.ordinal(), size, CORRECTION_NANOS) - roundTrip;
+      double roundTrip = leastMillis(socket, work.ordinal(), 1, CORRECTION_NANOS / 16);
+      double taken = leastMillis(socket, work.ordinal(), size, CORRECTION_NANOS) - roundTrip;
       size = Math.max(size * timed / Math.max(taken, timed / 50), 1);
     }
     return work.ordinal() + ":" + Math.round(size * millis / timed) + ":" + share;
   }
 
-  private static double typicalMillis(Socket socket, int kind, double size, long nanos)
+  private static double leastMillis(Socket socket, int kind, double size, long nanos)
       throws IOException {
     byte[] request = ByteBuffer.allocate(8).putInt(kind).putInt((int) size).array();
-    var samples = DoubleStream.builder();
+    long least = Long.MAX_VALUE;
     long end = System.nanoTime() + nanos;
     for (long start = System.nanoTime(); start < end; start = System.nanoTime()) {
       socket.getOutputStream().write(request);
       if (socket.getInputStream().read() < 0) {
         throw new IOException("the server has ended");
       }
-      samples.add((System.nanoTime() - start) / 1e6);
+      least = Math.min(least, System.nanoTime() - start);
     }
-    return Report.median(samples.build().toArray());
+    return least / 1e6;
   }
 
   /** Runs the load, and returns the p99 of the short requests in µs. */
