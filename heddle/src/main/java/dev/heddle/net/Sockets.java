@@ -165,6 +165,7 @@ final class Sockets {
   }
 
   /** A switch on types is linked at its first use, and fails for good if the heap is full then. */
+  @SuppressWarnings("IfChainToSwitch")
   private static IOException ofSameKind(IOException failure, String message) {
     if (failure instanceof SocketTimeoutException) {
       return new SocketTimeoutException(message);
