@@ -41,11 +41,11 @@ public final class Steal {
    */
   public static Suite withCoresAwake(Suite suite) {
     return report -> {
-      String spin = "while kill -0 " + ProcessHandle.current().pid() + "; do :; done";
+      var command = new ArrayList<>(List.of("chrt", "--idle", "0"));
+      command.addAll(Contender.jdk("spinner", Steal.class).withFlags("-Xint").command());
       var spinners = new ArrayList<Process>();
       try {
         for (int core = 0; core < Runtime.getRuntime().availableProcessors(); core++) {
-          var command = List.of("chrt", "--idle", "0", "sh", "-c", spin);
           spinners.add(new Contender("spinner", command).pinnedTo(core).start());
         }
         suite.run(report);
@@ -53,6 +53,15 @@ public final class Steal {
         spinners.forEach(Process::destroy);
       }
     };
+  }
+
+  /** Keeps a core awake until the parent ends. Without yielding it would take whole ticks. */
+  @SuppressWarnings("ThreadPriorityCheck") // The yield is the point.
+  public static void main(String[] arguments) {
+    ProcessHandle parent = ProcessHandle.current().parent().orElseThrow();
+    for (int turn = 1; turn % 1_000_000 != 0 || parent.isAlive(); turn++) {
+      Thread.yield();
+    }
   }
 
   /** The eighth number of the first line: see proc_stat(5). */

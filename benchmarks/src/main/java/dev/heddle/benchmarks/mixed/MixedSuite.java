@@ -21,12 +21,13 @@ public final class MixedSuite implements Suite {
   private static final Mix FIVE = Mix.of(5_000, 1, 5);
   private static final List<Mix> MIXES =
       List.of(FIVE, Mix.of(8_000, 5, 1), Mix.of(5_000, 0.1, 100));
-  private static final List<Integer> RISING_RATES = List.of(1_000, 2_500, 5_000, 7_500, 10_000);
-  private static final Mix WARM_UP = Mix.of(10_000, 2, 1);
+  private static final List<Integer> RISING_RATES = List.of(2_000, 4_000, 6_000, 8_000);
+  private static final Mix WARM_UP = Mix.of(8_000, 2, 1);
   private static final int WARM_UP_MILLIS = 15_000;
   private static final int SETTLING_MILLIS = 2_000;
   private static final int WINDOW_MILLIS = 1_000;
-  private static final int WINDOWS = 5;
+  private static final int WINDOWS = 7;
+  private static final int FEW_WINDOWS = 3;
 
   private final Map<List<Object>, LoadedServer> servers = new HashMap<>();
 
@@ -55,7 +56,7 @@ public final class MixedSuite implements Suite {
       compare(report, "One core", Placement.PINNED, mix, serial, onG1, beam, platform, go, jdk);
     }
     for (Work work : List.of(Work.REGEX, Work.SORT, Work.GZIP, Work.RECURSION)) {
-      for (Mix mix : MIXES) {
+      for (Mix mix : work == Work.SORT ? MIXES : List.of(FIVE)) {
         compare(report, "No checks", Placement.PINNED, mix.doing(work), serial, platform);
       }
     }
@@ -106,7 +107,7 @@ public final class MixedSuite implements Suite {
           LoadedServer server = loaded.get(contender);
           return server == null ? Double.NaN : server.load(mix.perSecond(), WINDOW_MILLIS);
         };
-    return report.compare(title, WINDOWS, Steal.avoiding(meter), contenders);
+    return report.compare(title, group.equals("One core") ? WINDOWS : FEW_WINDOWS, Steal.avoiding(meter), contenders);
   }
 
   /** On one core a JVM's compiler threads decide the tail for as long as they have work. */
