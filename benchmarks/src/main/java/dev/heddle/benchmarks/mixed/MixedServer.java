@@ -56,6 +56,7 @@ public final class MixedServer {
     }
   }
 
+  @SuppressWarnings("EnumOrdinal") // The load has the same enum.
   private static Runnable task(long request) {
     return Work.values()[(int) (request >>> 32)].ofSize((int) request);
   }
