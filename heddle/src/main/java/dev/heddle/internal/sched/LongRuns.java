@@ -104,6 +104,8 @@ public final class LongRuns extends PaddedSpinLock {
     boolean crowded =
         (admission.admitted & Admission.BURST) == 0 || now - crowdedAt < Tuning.CROWD_MEMORY;
     crowded |= held > 0 && core.backlog.size() > 0;
+    // Every start in a crowd goes through the shared backlog, which a few long runs do not justify.
+    crowded &= 2 * (held + 1) >= core.idle.procs();
     if (core.isCrowded != crowded) {
       core.isCrowded = crowded;
     }
