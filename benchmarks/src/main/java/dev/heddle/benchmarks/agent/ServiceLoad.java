@@ -58,7 +58,8 @@ record ServiceLoad(int port) {
    * Keeps twice as many computations going as there are cores, and sends quick requests and health
    * checks at a fixed rate. Each is timed from when it was due.
    */
-  Mixed mix(int fewestRounds, int mostRounds, int seconds) throws InterruptedException, ExecutionException {
+  Mixed mix(int fewestRounds, int mostRounds, int seconds)
+      throws InterruptedException, ExecutionException {
     var computers = new ArrayList<Future<Double>>();
     var quick = new ArrayList<Future<Long>>();
     var health = new ArrayList<Future<Long>>();

@@ -1,7 +1,6 @@
 package dev.heddle.benchmarks.mixed;
 
 import dev.heddle.benchmarks.Contender;
-import dev.heddle.benchmarks.Report;
 import dev.heddle.benchmarks.preemption.Work;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -9,7 +8,6 @@ import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.DoubleStream;
 
 /** A server in a process of its own, with a {@link Mix} that is calibrated against it. */
 final class LoadedServer implements AutoCloseable {

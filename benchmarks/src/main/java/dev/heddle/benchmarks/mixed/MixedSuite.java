@@ -107,7 +107,8 @@ public final class MixedSuite implements Suite {
           LoadedServer server = loaded.get(contender);
           return server == null ? Double.NaN : server.load(mix.perSecond(), WINDOW_MILLIS);
         };
-    return report.compare(title, group.equals("One core") ? WINDOWS : FEW_WINDOWS, Steal.avoiding(meter), contenders);
+    return report.compare(
+        title, group.equals("One core") ? WINDOWS : FEW_WINDOWS, Steal.avoiding(meter), contenders);
   }
 
   /** On one core a JVM's compiler threads decide the tail for as long as they have work. */
