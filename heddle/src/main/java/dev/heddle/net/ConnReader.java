@@ -1,5 +1,6 @@
 package dev.heddle.net;
 
+import dev.heddle.internal.sched.policy.Share;
 import dev.heddle.internal.poll.Lane;
 import dev.heddle.internal.poll.Socket;
 import java.io.EOFException;

@@ -13,7 +13,7 @@ import java.util.List;
 
 /** How late a sleeper wakes as spinners are added. A whole run also draws the plot in the docs. */
 public final class LatenessSuite implements Suite {
-  private static final List<Integer> SPINNERS = List.of(0, 1, 2, 20, 200, 1_000);
+  private static final List<Integer> SPINNERS = List.of(0, 1, 20, 200, 1_000);
 
   @Override
   public void run(Report report) throws Exception {

@@ -59,19 +59,19 @@ final class LoadedServer implements AutoCloseable {
       throws IOException {
     double timed = Math.max(millis, 1);
     double size = 100;
+    double roundTrip = leastMillis(socket, Work.LOOP.ordinal(), 1);
     for (int correction = 0; correction < CORRECTIONS; correction++) {
-      double roundTrip = leastMillis(socket, work.ordinal(), 1, CORRECTION_NANOS / 16);
-      double taken = leastMillis(socket, work.ordinal(), size, CORRECTION_NANOS) - roundTrip;
+      double taken = leastMillis(socket, work.ordinal(), size) - roundTrip;
       size = Math.max(size * timed / Math.max(taken, timed / 50), 1);
     }
     return work.ordinal() + ":" + Math.round(size * millis / timed) + ":" + share;
   }
 
-  private static double leastMillis(Socket socket, int kind, double size, long nanos)
+  private static double leastMillis(Socket socket, int kind, double size)
       throws IOException {
     byte[] request = ByteBuffer.allocate(8).putInt(kind).putInt((int) size).array();
     long least = Long.MAX_VALUE;
-    long end = System.nanoTime() + nanos;
+    long end = System.nanoTime() + CORRECTION_NANOS;
     for (long start = System.nanoTime(); start < end; start = System.nanoTime()) {
       socket.getOutputStream().write(request);
       if (socket.getInputStream().read() < 0) {

@@ -16,6 +16,12 @@ public final class JdkThreads {
       Thread.class.getModule().isOpen("java.lang", JdkThreads.class.getModule())
           && Release.refusal() == null;
 
+  /** After so many calls the JDK has specialised a handle, which loads a class. */
+  public static final int WARM_UP_CALLS = 200;
+
+  /** Written once, by {@link #prepareToSleep}. */
+  private static volatile boolean maySleep;
+
   private JdkThreads() {}
 
   /** The platform thread beneath the caller, or the caller itself when that cannot be known. */
@@ -46,21 +52,38 @@ public final class JdkThreads {
   /** Sleeps in the kernel, leaving a virtual caller mounted, and its permit and interrupt alone. */
   static void sleepCarrier(long nanos) {
     Thread carrier = carrier();
-    if (!ACCESSIBLE
+    if (!maySleep
         || Thread.currentThread().isInterrupted()
         || (carrier instanceof StoppingThread stopping && stopping.staysRunnable)) {
       yieldCarrier();
       return;
     }
+    sleep(carrier, nanos);
+  }
+
+  private static void sleep(Thread carrier, long nanos) {
     try {
       try {
         Carriers.SLEEP.invokeExact(nanos);
       } catch (InterruptedException interrupt) {
         Carriers.SET_INTERRUPT.invokeExact(carrier); // The JVM clears only the carrier's flag.
       }
+    } catch (VirtualMachineError outOfStackOrMemory) {
+      // The caller tries its lock again the sooner.
     } catch (Throwable failure) {
       throw rethrow(failure);
     }
+  }
+
+  /** Links what {@link #sleepCarrier} needs, which until then only yields. */
+  public static void prepareToSleep() {
+    Thread self = Thread.currentThread();
+    for (int call = 0; call < WARM_UP_CALLS; call++) {
+      self.interrupt();
+      sleep(self, 1);
+      Thread.interrupted();
+    }
+    maySleep = true;
   }
 
   /** A builder of virtual threads that run on {@code scheduler}, as do their children. */

@@ -1,5 +1,6 @@
 package dev.heddle.internal.os;
 
+import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.StoppingThread;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -38,7 +39,7 @@ public final class Futex {
    */
   public static void preload() {
     Thread self = Thread.currentThread();
-    for (int call = 0; call < NativeCalls.WARM_UP_CALLS; call++) {
+    for (int call = 0; call < JdkThreads.WARM_UP_CALLS; call++) {
       StoppingThread.noteStop();
       int outdated = ticket(self);
       wake(self);

@@ -3,6 +3,7 @@ package dev.heddle.internal.os;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.Release;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -20,7 +21,7 @@ import java.util.concurrent.locks.LockSupport;
  */
 public final class Jvmti {
   /** After so many calls the JDK has specialised a handle, which loads a class. */
-  public static final int WARM_UP_CALLS = NativeCalls.WARM_UP_CALLS;
+  public static final int WARM_UP_CALLS = JdkThreads.WARM_UP_CALLS;
 
   private static final int JNI_VERSION = 0x00150000;
   private static final int JVMTI_VERSION = 0x30150000;
@@ -97,7 +98,7 @@ public final class Jvmti {
     MemorySegment find =
         SymbolLookup.libraryLookup(System.mapLibraryName("jvm"), arena)
             .findOrThrow("JNI_GetCreatedJavaVMs");
-    for (int call = 0; call < NativeCalls.WARM_UP_CALLS; call++) {
+    for (int call = 0; call < JdkThreads.WARM_UP_CALLS; call++) {
       NativeCalls.call(find, out.address(), 1, out.address() + Long.BYTES, 0, 0);
     }
     return out.get(JAVA_LONG, 0);

@@ -10,9 +10,6 @@ import java.lang.invoke.MethodHandle;
 
 /** Calls C functions whose arguments are all integers or pointers, through a single handle. */
 public final class NativeCalls {
-  /** After so many calls the JDK has specialised a handle, which loads a class. */
-  static final int WARM_UP_CALLS = 200;
-
   private static final MethodHandle HANDLE =
       Linker.nativeLinker()
           .downcallHandle(

@@ -78,8 +78,9 @@ final class IdleWait {
   private static boolean serve(Worker worker, boolean sockets) {
     SchedulerCore core = worker.core;
     long now = Clock.now();
-    Processor processor = core.idle.tryLeaveWithProcessor(worker);
+    Processor processor;
     try {
+      processor = core.idle.tryLeaveWithProcessor(worker);
       if (processor != null) {
         worker.install(processor);
       }

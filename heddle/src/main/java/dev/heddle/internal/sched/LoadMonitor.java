@@ -1,6 +1,6 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.jdk.MemoryUsage;
+import dev.heddle.internal.jdk.DirectMemory;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.sched.policy.LongRun;
 import dev.heddle.internal.sched.policy.Tuning;
@@ -46,7 +46,7 @@ final class LoadMonitor implements Runnable {
     long inUse = -1;
     if (collected || now >= heapAt) {
       heapAt = now + Tuning.SAMPLE_PERIOD;
-      inUse = MemoryUsage.inUse();
+      inUse = Math.max(Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory(), 0);
       sentinel = collected ? new WeakReference<>(new Object()) : sentinel;
     }
     boolean newWait = core.backlog.size() > core.backlog.wokenSize();
@@ -60,7 +60,7 @@ final class LoadMonitor implements Runnable {
     longRuns.lock();
     try {
       if (inUse >= 0) {
-        longRuns.table.observeHeap(now, inUse, collected);
+        longRuns.table.observeMemory(now, inUse, DirectMemory.inUse(), collected);
       }
       longRuns.table.observeLoad(now, runs, brief, shortFirst, shortLater, shortProcessors);
       longRuns.table.conditions.newWait = newWait;

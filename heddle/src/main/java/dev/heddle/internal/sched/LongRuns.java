@@ -1,7 +1,8 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.jdk.DirectMemory;
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.config.Settings;
-import dev.heddle.internal.jdk.MemoryUsage;
 import dev.heddle.internal.jdk.PaddedSpinLock;
 import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.LongRun.State;
@@ -59,7 +60,7 @@ public final class LongRuns extends PaddedSpinLock {
 
   LongRuns(SchedulerCore core) {
     this.core = core;
-    this.table = new RunTable(core.sliceNanos, MemoryUsage.CAPACITY);
+    this.table = new RunTable(core.sliceNanos, Runtime.getRuntime().maxMemory(), DirectMemory.LIMIT);
     this.probation = table.probation;
     this.admission = table.admission;
     table.conditions.paced = core.settings().capSource() != Settings.CapSource.HEDDLE;
@@ -68,7 +69,7 @@ public final class LongRuns extends PaddedSpinLock {
   private void move(Run run, State to, long now) {
     State from = run.state;
     if (to == State.ANNOUNCED) {
-      table.countAllocated(run, 0); // Reading the count would slow every such call.
+      table.countAllocated(run, 0, 0); // Reading the count would slow every such call.
     } else if (to != State.SHORT && !from.isStopped()) {
       countAllocated(run);
     }
@@ -91,7 +92,7 @@ public final class LongRuns extends PaddedSpinLock {
   }
 
   private boolean countAllocated(Run run) {
-    return table.countAllocated(run, MemoryUsage.allocatedBy(run.worker) - run.allocatedBefore);
+    return table.countAllocated(run, ThreadUsage.allocatedBytes(run.worker) - run.allocatedBefore, DirectMemory.inUse() - run.directBefore);
   }
 
   /** Under the lock: brings admission up to date. */

@@ -1,7 +1,7 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.jdk.DirectMemory;
 import dev.heddle.internal.jdk.JdkThreads;
-import dev.heddle.internal.jdk.MemoryUsage;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadUsage;
@@ -36,6 +36,7 @@ public final class Preload {
       RunQueue.class,
       Counters.class,
       Run.class,
+      DirectMemory.class,
       LongRun.State.class,
       Stall.class,
       Checkpoint.class,
@@ -65,10 +66,11 @@ public final class Preload {
     for (Class<?> type : needed) {
       initialise(type);
     }
+    var unused = new LongRun(); // Loads its parts.
     if (!Preemption.isInstalled()) {
       JdkThreads.startJdkPollers();
     }
-    MemoryUsage.allocatedBy(JdkThreads.carrier());
+    ThreadUsage.allocatedBytes(JdkThreads.carrier());
     ThreadUsage.cpuTime(JdkThreads.carrier());
     ThreadUsage.isInNative(JdkThreads.carrier());
     JdkThreads.pin();

@@ -18,6 +18,9 @@ public final class Run extends LongRun {
   /** What the worker had allocated shortly before the run. Written by the worker. */
   long allocatedBefore;
 
+  /** The same for direct buffers, of which other threads' count too. */
+  long directBefore;
+
   /** When it was taken from the backlog, if it was. Written by the worker. */
   long takenAt;
 

@@ -1,8 +1,9 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.jdk.DirectMemory;
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.JdkThreads;
-import dev.heddle.internal.jdk.MemoryUsage;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.os.ThreadProbe;
@@ -232,7 +233,8 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
 
   /** Starts the count of what a long run allocates. Doing so for each run would cost too much. */
   void noteAllocated() {
-    run.allocatedBefore = MemoryUsage.allocatedBy(this);
+    run.allocatedBefore = ThreadUsage.allocatedBytes(this);
+    run.directBefore = DirectMemory.inUse();
   }
 
   /** Gives up the processor, to a parked run for a turn that it is owed. */

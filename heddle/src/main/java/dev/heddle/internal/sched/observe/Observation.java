@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched.observe;
 
+import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.config.SystemProperties;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.Warnings;
@@ -97,7 +98,10 @@ public final class Observation implements Runnable {
     Observer observer = null;
     while (true) {
       try {
-        observer = observer != null ? observer : loadObserver();
+        if (observer == null) {
+          observer = loadObserver();
+          JdkThreads.prepareToSleep();
+        }
         while (serve(observer)) {
           // The observer may have parked meanwhile, and so used up a wake-up.
         }

@@ -83,7 +83,7 @@ public final class Admission {
 
   private int lastHeld;
 
-  void judge(long now, Conditions given, RunTable table, HeapBound heap) {
+  void judge(long now, Conditions given, RunTable table, boolean hasRoom, boolean isFull) {
     int procs = given.procs;
     int held = table.held();
     int cap = given.maxThreads - table.count(LongRun.State.ANNOUNCED);
@@ -104,9 +104,9 @@ public final class Admission {
     int spareCores = judgeCores(now, given, table);
     int margin = given.pausing == Pausing.PREPARING ? 1 : procs;
     boolean few = held < procs;
-    boolean burst = held < Math.min(threadBound, forNew) && spareCores > 0 && heap.hasRoom;
+    boolean burst = held < Math.min(threadBound, forNew) && spareCores > 0 && hasRoom;
     boolean others =
-        held < Math.min(threadBound + reserve, forNew) && spareCores + margin > 0 && !heap.isFull;
+        held < Math.min(threadBound + reserve, forNew) && spareCores + margin > 0 && !isFull;
     firstRuns.judge(now, procs, given.newWait);
     laterRuns.judge(now, procs, given.wokenSetAside > 0);
     // A latch wakes its crowd one by one, each from the last, so that no queue ever grows long.
@@ -119,17 +119,17 @@ public final class Admission {
     admitted =
         ((few || burst) && firstRuns.admits(procs) ? BURST : 0)
             | (few || (others && firstRuns.young < firstRuns.limit + Tuning.BURST) ? OTHERS : 0)
-            | ((few || !heap.isFull) && woken ? WOKEN_CROWD : 0);
+            | ((few || !isFull) && woken ? WOKEN_CROWD : 0);
     overtaking =
         admitted
             & (OTHERS
                 | (firstRuns.limit > procs ? BURST : 0)
                 | (laterRuns.limit > procs ? WOKEN_CROWD : 0));
     wokenTolerance =
-        !fewWoken || (heap.isFull && stopped > 0)
+        !fewWoken || (isFull && stopped > 0)
             ? 0
             : laterRuns.young >= laterRuns.limit ? Tuning.BURST : Integer.MAX_VALUE;
-    mayPreempt = !heap.isFull;
+    mayPreempt = !isFull;
     siftsHogs = firstRuns.limit > procs + 1 && firstRuns.isMostlyLong(now);
   }
 

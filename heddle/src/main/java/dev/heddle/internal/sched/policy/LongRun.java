@@ -64,13 +64,12 @@ public class LongRun {
   @Nullable LongRun earlier;
   @Nullable LongRun later;
 
-  // For HeapBound: what it has allocated, and how much of that it may still hold.
-  long allocated;
-  long heldFromProbation;
-  long heldFromYouth;
+  final MemoryBound.Claim heap = new MemoryBound.Claim();
+  final MemoryBound.Claim direct = new MemoryBound.Claim();
 
-  /** Whether it has allocated enough to be what fills the heap. */
-  boolean isHeavy;
+  boolean isHeavy() {
+    return heap.isHeavy || direct.isHeavy;
+  }
 
   /** Whether it has run for less than its youth. */
   public final boolean isYoung() {

@@ -94,11 +94,11 @@ final class RunOrder {
       run.priorityLeft = Math.max(run.priorityLeft - elapsed, 0);
       run.turnLeft = Math.min(run.turnLeft, run.priorityLeft);
     }
-    if (finishInOrder && run.isHeavy && lineOf(run) == old) {
+    if (finishInOrder && run.isHeavy() && lineOf(run) == old) {
       keepTurn(run);
     }
     if (wasYoung && !run.isYoung()) {
-      run.turnLeft = finishInOrder && run.isHeavy ? ENDLESS_TURN : 0;
+      run.turnLeft = finishInOrder && run.isHeavy() ? ENDLESS_TURN : 0;
       newestFirstUntil =
           now >= newestFirstUntil + Tuning.YOUTH ? now + Tuning.YOUTH : newestFirstUntil;
     }

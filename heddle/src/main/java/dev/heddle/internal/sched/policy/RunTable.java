@@ -25,7 +25,8 @@ public final class RunTable {
 
   private final long slice;
   private final RunOrder order;
-  private final HeapBound heap;
+  private final MemoryBound heap;
+  private final MemoryBound direct;
   private final int[] counts = new int[State.values().length];
   private LongRun[] runs = new LongRun[16];
   private int size;
@@ -40,12 +41,13 @@ public final class RunTable {
   private long briefRuns;
   private long briefRunsAt = -Tuning.STANDSTILL;
 
-  /** Makes an empty table for a heap of {@code heapBytes}. */
-  public RunTable(long slice, long heapBytes) {
+  /** Makes an empty table for so many bytes of heap and of direct buffers. */
+  public RunTable(long slice, long heapBytes, long directBytes) {
     this.slice = slice;
     this.probation = new Probation(slice);
     this.order = new RunOrder(slice);
-    this.heap = new HeapBound(heapBytes);
+    this.heap = new MemoryBound(heapBytes, false);
+    this.direct = new MemoryBound(directBytes, true);
   }
 
   /** The number of runs. */
@@ -106,11 +108,11 @@ public final class RunTable {
     return run.isFirst ? admission.firstRuns : admission.laterRuns;
   }
 
-  /** Notes that a run has allocated {@code bytes} in all. Returns whether that is worth judging. */
-  public boolean countAllocated(LongRun run, long bytes) {
-    boolean leaps =
-        heap.countAllocated(
-            run, bytes, run.state == State.SHORT || run.used < 2 * probation.longest);
+  /** Notes how much a run has allocated in all, and returns whether that is worth judging. */
+  public boolean countAllocated(LongRun run, long inHeap, long inBuffers) {
+    boolean inProbation = run.state == State.SHORT || run.used < 2 * probation.longest;
+    boolean leaps = heap.countAllocated(run, inHeap, inProbation);
+    leaps |= direct.countAllocated(run, inBuffers, inProbation);
     if (leaps && !run.state.isStopped()) {
       order.keepTurn(run);
     }
@@ -216,12 +218,13 @@ public final class RunTable {
 
   /** Whether work is held back for memory that a collection might show to be free. */
   public boolean suspectsGarbage() {
-    return heap.suspectsGarbage;
+    return heap.suspectsGarbage || direct.suspectsGarbage;
   }
 
-  /** Notes the bytes of the heap in use, and whether it is known to have just been collected. */
-  public void observeHeap(long now, long inUse, boolean collected) {
-    heap.observe(now, inUse, collected, runs, size);
+  /** Notes the bytes in use, and whether there is known to have just been a collection. */
+  public void observeMemory(long now, long inHeap, long inBuffers, boolean collected) {
+    heap.observe(now, inHeap, collected, runs, size);
+    direct.observe(now, inBuffers, collected, runs, size);
   }
 
   /**
@@ -248,8 +251,9 @@ public final class RunTable {
   /** Brings the {@link #admission} up to date. */
   public void judge(long now) {
     heap.judge(runs, size, conditions.procs);
+    direct.judge(runs, size, conditions.procs);
     order.procs = conditions.procs;
-    order.finishInOrder = heap.isFilling;
+    order.finishInOrder = heap.isFilling || direct.isFilling;
     admission.firstRuns.clearCounts();
     admission.laterRuns.clearCounts();
     int freshlyDetached = 0;
@@ -272,6 +276,6 @@ public final class RunTable {
     boolean isBurst = conditions.newWait || conditions.wokenSetAside > 0;
     int leftAlone = isBurst ? 0 : Math.min(freshlyDetached, 2 * conditions.procs);
     needsPauses = count(State.PAUSED) > 0 || detached > leftAlone;
-    admission.judge(now, conditions, this, heap);
+    admission.judge(now, conditions, this, heap.hasRoom && direct.hasRoom, heap.isFull || direct.isFull);
   }
 }

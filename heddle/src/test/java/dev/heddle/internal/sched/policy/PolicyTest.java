@@ -307,7 +307,7 @@ class PolicyTest {
 
   @AtEachSize
   void aWokenCrowdIsNotStarvedByRunsThatWereWokenLater(int procs) {
-    var table = new RunTable(SLICE, HEAP);
+    var table = new RunTable(SLICE, HEAP, HEAP);
     table.conditions.procs = procs;
     table.conditions.wokenSetAside = 100;
     for (int index = 0; index < 20 * procs; index++) {
@@ -324,7 +324,7 @@ class PolicyTest {
 
   @AtEachSize
   void aRunIsPausedOnlyAfterASliceUnlessManyLackAProcessor(int procs) {
-    var table = new RunTable(SLICE, HEAP);
+    var table = new RunTable(SLICE, HEAP, HEAP);
     table.conditions.procs = procs;
     for (int index = 0; index < 2 * procs; index++) {
       table.move(new LongRun(), LongRun.State.DETACHED, 0);

@@ -48,7 +48,7 @@ final class Simulation {
     }
   }
 
-  final RunTable table = new RunTable(SLICE, HEAP);
+  final RunTable table = new RunTable(SLICE, HEAP, HEAP);
   final int procs;
   long now;
 
@@ -139,7 +139,7 @@ final class Simulation {
           table.move(job, State.SHORT, now);
         }
       } else if (job.done >= table.probation.longest) {
-        table.countAllocated(job, job.kept + job.garbage * (job.done / STEP));
+        table.countAllocated(job, job.kept + job.garbage * (job.done / STEP), 0);
         if (job.state == State.SHORT) {
           table.move(job, job.blocks ? State.BLOCKED : State.RUNNING, now);
           if (!job.blocks && backlog.size() < Tuning.CROWD) {
@@ -158,7 +158,8 @@ final class Simulation {
     mostLive = Math.max(mostLive, live);
     boolean collected = now % COLLECTION_PERIOD == 0;
     uncollected = collected ? 0 : uncollected;
-    table.observeHeap(now, Math.min(live + uncollected, HEAP), collected);
+    // A steady pool of direct buffers must hide nothing of the heap.
+    table.observeMemory(now, Math.min(live + uncollected, HEAP), HEAP * 9 / 10, collected);
     table.observeLoad(
         now, ended, endedShort, endedShort, 0, shortLoad + count(job -> job.state == State.SHORT));
     table.conditions.newWait = !backlog.isEmpty();

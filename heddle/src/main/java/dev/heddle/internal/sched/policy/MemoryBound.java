@@ -1,15 +1,26 @@
 package dev.heddle.internal.sched.policy;
 
 /**
- * Judges whether the heap can bear more long runs. The JDK's scheduler begins only one computation
+ * Judges whether the heap, or the room for direct buffers, can bear more long runs. The JDK's scheduler begins only one computation
  * for each processor, and programs rely on that without knowing it.
  *
  * <p>A run may hold what it has allocated. That counts garbage too, so each collection scales the
  * claims down to what the heap has really gained since before the runs began, and what a run
  * allocates after its youth is no claim at all, unless it comes in one leap.
  */
-final class HeapBound {
+final class MemoryBound {
+  /** What one run has allocated, and how much of that it may still hold. */
+  static final class Claim {
+    long allocated;
+    long fromProbation;
+    long fromYouth;
+
+    /** Whether the run has allocated enough to be what fills the memory. */
+    boolean isHeavy;
+  }
+
   private final long capacity;
+  private final boolean isDirect;
 
   /** The heap in use at the last look, after the last collection, and apart from the runs. */
   private long used;
@@ -41,8 +52,13 @@ final class HeapBound {
   /** Whether a collection could lift a restriction. */
   boolean suspectsGarbage;
 
-  HeapBound(long capacity) {
+  MemoryBound(long capacity, boolean isDirect) {
     this.capacity = capacity;
+    this.isDirect = isDirect;
+  }
+
+  private Claim claimOf(LongRun run) {
+    return isDirect ? run.direct : run.heap;
   }
 
   /**
@@ -50,18 +66,19 @@ final class HeapBound {
    * than garbage could explain.
    */
   boolean countAllocated(LongRun run, long bytes, boolean inProbation) {
+    Claim claim = claimOf(run);
     if (run.state == LongRun.State.SHORT) {
-      run.allocated = 0;
-      run.heldFromProbation = 0;
-      run.heldFromYouth = 0;
+      claim.allocated = 0;
+      claim.fromProbation = 0;
+      claim.fromYouth = 0;
     }
-    long more = Math.max(bytes - run.allocated, 0);
+    long more = Math.max(bytes - claim.allocated, 0);
     boolean leaps = more > Tuning.LEAP_ROOM * capacity;
-    run.allocated += more;
-    run.isHeavy = run.allocated > Tuning.HEAVY_ROOM * capacity / procs;
+    claim.allocated = isDirect ? bytes : claim.allocated + more; // Freeing buffers lowers their count.
+    claim.isHeavy = claim.allocated > Tuning.HEAVY_ROOM * capacity / procs;
     isSteady &= !leaps;
-    run.heldFromProbation += inProbation ? more : 0;
-    run.heldFromYouth += inProbation || leaps || run.isYoung() ? more : 0;
+    claim.fromProbation += inProbation ? more : 0;
+    claim.fromYouth += inProbation || leaps || run.isYoung() ? more : 0;
     return leaps;
   }
 
@@ -71,8 +88,8 @@ final class HeapBound {
     long allocated = 0;
     boolean anyStopped = false;
     for (int index = 0; index < count; index++) {
-      claimed += runs[index].heldFromYouth;
-      allocated += runs[index].allocated;
+      claimed += claimOf(runs[index]).fromYouth;
+      allocated += claimOf(runs[index]).allocated;
       anyStopped |= runs[index].state.isStopped();
     }
     boolean isLive = collected || inUse < used;
@@ -82,13 +99,13 @@ final class HeapBound {
       baseline = Math.min(baseline, live);
       confirmed = Math.min(claimed, live - baseline);
       for (int index = 0; index < count && confirmed < claimed; index++) {
-        LongRun run = runs[index];
+        Claim claim = claimOf(runs[index]);
         // The baseline may include garbage, so a claim too large to be garbage needs only to fit.
-        long probation = run.heldFromProbation;
+        long probation = claim.fromProbation;
         long least = probation > Tuning.LEAP_ROOM * capacity / 2 && claimed <= live ? probation : 0;
-        run.heldFromYouth =
-            Math.max((long) ((double) run.heldFromYouth * confirmed / claimed), least);
-        run.heldFromProbation = Math.min(run.heldFromProbation, run.heldFromYouth);
+        claim.fromYouth =
+            Math.max((long) ((double) claim.fromYouth * confirmed / claimed), least);
+        claim.fromProbation = Math.min(claim.fromProbation, claim.fromYouth);
       }
     }
     used = inUse;
@@ -114,13 +131,13 @@ final class HeapBound {
     long mostInProbation = 0;
     long allocated = 0;
     for (int index = 0; index < count; index++) {
-      LongRun run = runs[index];
-      youth += run.heldFromYouth;
-      mostInYouth = Math.max(mostInYouth, run.heldFromYouth);
-      probation += run.heldFromProbation;
-      mostInProbation = Math.max(mostInProbation, run.heldFromProbation);
-      allocated += run.allocated;
-      hasHeavyOld |= run.isHeavy && !run.isYoung();
+      Claim claim = claimOf(runs[index]);
+      youth += claim.fromYouth;
+      mostInYouth = Math.max(mostInYouth, claim.fromYouth);
+      probation += claim.fromProbation;
+      mostInProbation = Math.max(mostInProbation, claim.fromProbation);
+      allocated += claim.allocated;
+      hasHeavyOld |= claim.isHeavy && !runs[index].isYoung();
     }
     long room = capacity - Math.max(live - youth, baseline);
     long free = capacity - Math.max(live, baseline + probation);
