@@ -1,8 +1,8 @@
 package dev.heddle.net;
 
-import dev.heddle.internal.sched.policy.Share;
 import dev.heddle.internal.poll.Lane;
 import dev.heddle.internal.poll.Socket;
+import dev.heddle.internal.sched.policy.Share;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;

@@ -27,7 +27,10 @@ class PreemptionIT {
     assertThat(result.err()).isEmpty();
     String[] figures = result.out().split(" ", -1);
     assertThat(Long.parseLong(figures[0])).as("median round, ms").isLessThan(25L * procs);
-    assertThat(Long.parseLong(figures[1])).as("busy threads").isBetween(1L, 2L * procs + 1);
+    // Loops that wait by spinning pass their processors on all the time, and the kernel counts both
+    // threads of such a hand-over as ready.
+    long most = (kind == Kind.SPIN_WAIT ? 5L : 2L) * procs + 1;
+    assertThat(Long.parseLong(figures[1])).as("busy threads").isBetween(1L, most);
   }
 
   @ParameterizedTest

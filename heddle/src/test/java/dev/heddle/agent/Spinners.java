@@ -199,7 +199,8 @@ final class Spinners {
     for (File thread : new File("/proc/self/task").listFiles()) {
       try {
         String stat = Files.readString(thread.toPath().resolve("stat"));
-        busy += stat.contains("(heddle-worker") && stat.contains(") R ") ? 1 : 0;
+        // Later JDKs cut the middle out of a long name.
+        busy += stat.contains("(heddle-") && stat.contains("er-") && stat.contains(") R ") ? 1 : 0;
       } catch (IOException ended) {
         // It is not busy.
       }

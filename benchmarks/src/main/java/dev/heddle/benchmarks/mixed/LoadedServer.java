@@ -67,8 +67,7 @@ final class LoadedServer implements AutoCloseable {
     return work.ordinal() + ":" + Math.round(size * millis / timed) + ":" + share;
   }
 
-  private static double leastMillis(Socket socket, int kind, double size)
-      throws IOException {
+  private static double leastMillis(Socket socket, int kind, double size) throws IOException {
     byte[] request = ByteBuffer.allocate(8).putInt(kind).putInt((int) size).array();
     long least = Long.MAX_VALUE;
     long end = System.nanoTime() + CORRECTION_NANOS;

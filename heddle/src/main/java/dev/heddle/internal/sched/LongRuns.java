@@ -1,9 +1,9 @@
 package dev.heddle.internal.sched;
 
-import dev.heddle.internal.jdk.DirectMemory;
-import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.config.Settings;
+import dev.heddle.internal.jdk.DirectMemory;
 import dev.heddle.internal.jdk.PaddedSpinLock;
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.LongRun.State;
 import dev.heddle.internal.sched.policy.Probation;
@@ -60,7 +60,8 @@ public final class LongRuns extends PaddedSpinLock {
 
   LongRuns(SchedulerCore core) {
     this.core = core;
-    this.table = new RunTable(core.sliceNanos, Runtime.getRuntime().maxMemory(), DirectMemory.LIMIT);
+    this.table =
+        new RunTable(core.sliceNanos, Runtime.getRuntime().maxMemory(), DirectMemory.LIMIT);
     this.probation = table.probation;
     this.admission = table.admission;
     table.conditions.paced = core.settings().capSource() != Settings.CapSource.HEDDLE;
@@ -92,7 +93,10 @@ public final class LongRuns extends PaddedSpinLock {
   }
 
   private boolean countAllocated(Run run) {
-    return table.countAllocated(run, ThreadUsage.allocatedBytes(run.worker) - run.allocatedBefore, DirectMemory.inUse() - run.directBefore);
+    return table.countAllocated(
+        run,
+        ThreadUsage.allocatedBytes(run.worker) - run.allocatedBefore,
+        DirectMemory.inUse() - run.directBefore);
   }
 
   /** Under the lock: brings admission up to date. */

@@ -1,11 +1,11 @@
 package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.DirectMemory;
-import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.jdk.Handles;
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.jdk.Tasks;
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.os.ThreadProbe;
 import dev.heddle.internal.os.TimerSlack;
 import dev.heddle.internal.os.Warnings;

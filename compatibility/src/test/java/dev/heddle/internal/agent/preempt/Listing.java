@@ -1,5 +1,7 @@
 package dev.heddle.internal.agent.preempt;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.heddle.internal.jdk.Bridge;
 import java.lang.classfile.Attributes;
 import java.lang.classfile.ClassFile;
@@ -58,12 +60,19 @@ final class Listing {
     var kept = new ArrayList<Instruction>();
     places = new int[code.codeLength() + 1];
     boolean checked = false;
+    Label shortcut = null;
     for (int index = 0, offset = 0; index < all.size(); index++) {
       Instruction instruction = all.get(index);
       if (instruction instanceof BranchInstruction branch
           && code.labelToBci(branch.target()) <= offset
           && !checked) {
         unchecked.add(method);
+      }
+      if (isJumpOfCheck(all, index)) {
+        shortcut = ((BranchInstruction) instruction).target();
+      } else if (shortcut != null && instruction instanceof BranchInstruction edge) {
+        assertThat(code.labelToBci(shortcut)).as(method).isEqualTo(code.labelToBci(edge.target()));
+        shortcut = null;
       }
       if (isInCheck(all, index)) {
         checked = true;
@@ -95,15 +104,19 @@ final class Listing {
     }
   }
 
-  /** A check is a counter or zero, perhaps narrowed from a long, then a site, and the call. */
+  /** A check is a site and a call. A split one adds a jump back, a constant and a second call. */
   private static boolean isInCheck(List<Instruction> all, int index) {
-    return isCheck(all, index)
-        || isCheck(all, index + 1)
-        || isCheck(all, index + 2)
-        || (isCheck(all, index + 3) && all.get(index + 1).opcode() == Opcode.L2I);
+    return callsBridge(all, index) || callsBridge(all, index + 1) || isJumpOfCheck(all, index);
   }
 
-  private static boolean isCheck(List<Instruction> all, int index) {
+  private static boolean isJumpOfCheck(List<Instruction> all, int index) {
+    return index > 0
+        && callsBridge(all, index - 1)
+        && callsBridge(all, index + 2)
+        && all.get(index).opcode() == Opcode.IFEQ;
+  }
+
+  private static boolean callsBridge(List<Instruction> all, int index) {
     return index < all.size()
         && all.get(index) instanceof InvokeInstruction call
         && call.owner().name().equalsString(Bridge.INTERNAL_NAME);

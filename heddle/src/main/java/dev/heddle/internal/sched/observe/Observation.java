@@ -1,7 +1,7 @@
 package dev.heddle.internal.sched.observe;
 
-import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.config.SystemProperties;
+import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.sched.policy.Tuning;

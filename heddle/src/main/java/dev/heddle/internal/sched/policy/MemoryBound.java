@@ -1,8 +1,9 @@
 package dev.heddle.internal.sched.policy;
 
 /**
- * Judges whether the heap, or the room for direct buffers, can bear more long runs. The JDK's scheduler begins only one computation
- * for each processor, and programs rely on that without knowing it.
+ * Judges whether the heap, or the room for direct buffers, can bear more long runs. The JDK's
+ * scheduler begins only one computation for each processor, and programs rely on that without
+ * knowing it.
  *
  * <p>A run may hold what it has allocated. That counts garbage too, so each collection scales the
  * claims down to what the heap has really gained since before the runs began, and what a run
@@ -74,7 +75,8 @@ final class MemoryBound {
     }
     long more = Math.max(bytes - claim.allocated, 0);
     boolean leaps = more > Tuning.LEAP_ROOM * capacity;
-    claim.allocated = isDirect ? bytes : claim.allocated + more; // Freeing buffers lowers their count.
+    claim.allocated =
+        isDirect ? bytes : claim.allocated + more; // Freeing buffers lowers their count.
     claim.isHeavy = claim.allocated > Tuning.HEAVY_ROOM * capacity / procs;
     isSteady &= !leaps;
     claim.fromProbation += inProbation ? more : 0;
@@ -103,8 +105,7 @@ final class MemoryBound {
         // The baseline may include garbage, so a claim too large to be garbage needs only to fit.
         long probation = claim.fromProbation;
         long least = probation > Tuning.LEAP_ROOM * capacity / 2 && claimed <= live ? probation : 0;
-        claim.fromYouth =
-            Math.max((long) ((double) claim.fromYouth * confirmed / claimed), least);
+        claim.fromYouth = Math.max((long) ((double) claim.fromYouth * confirmed / claimed), least);
         claim.fromProbation = Math.min(claim.fromProbation, claim.fromYouth);
       }
     }

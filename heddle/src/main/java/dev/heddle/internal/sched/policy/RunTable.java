@@ -276,6 +276,7 @@ public final class RunTable {
     boolean isBurst = conditions.newWait || conditions.wokenSetAside > 0;
     int leftAlone = isBurst ? 0 : Math.min(freshlyDetached, 2 * conditions.procs);
     needsPauses = count(State.PAUSED) > 0 || detached > leftAlone;
-    admission.judge(now, conditions, this, heap.hasRoom && direct.hasRoom, heap.isFull || direct.isFull);
+    admission.judge(
+        now, conditions, this, heap.hasRoom && direct.hasRoom, heap.isFull || direct.isFull);
   }
 }
