@@ -67,29 +67,35 @@ class SmallHeapIT {
     Figures.of(SMALL_HEAP, Burst.class, true).assertFigure("served").isEqualTo(Burst.SIZE);
   }
 
+  /**
+   * All the buffers fit together, since the JDK itself may fail a thread that has to wait for one.
+   */
   static final class DirectBuffers {
-    static final int SIZE = 60;
-
     public static void main(String[] arguments) throws Exception {
-      var served = new AtomicInteger();
-      Crowd.start(
-              SIZE,
+      Work.compute(Duration.ofMillis(100));
+      var gate = new CountDownLatch(1);
+      var holding = new AtomicInteger();
+      var most = new AtomicInteger();
+      Crowd crowd =
+          Crowd.start(
+              12,
               unused -> {
-                var scratch = ByteBuffer.allocateDirect(4 << 20);
-                Work.compute(Duration.ofMillis(15));
-                served.addAndGet(1 + scratch.get(0));
-              })
-          .join();
-      Figures.print("served", served.get());
+                gate.await();
+                var scratch = ByteBuffer.allocateDirect(5 << 20);
+                most.accumulateAndGet(holding.incrementAndGet(), Math::max);
+                Work.compute(Duration.ofMillis(40));
+                holding.addAndGet(scratch.get(0) - 1);
+              });
+      Thread.sleep(400);
+      gate.countDown();
+      crowd.join();
+      Figures.print("held at once", most.get());
     }
   }
 
-  /** The JDK has a thread sleep when direct memory runs out, so that the burst looks short. */
   @Test
-  void aBurstThatTakesDirectBuffersFits() throws Exception {
-    Figures.of(SMALL_HEAP, DirectBuffers.class)
-        .assertFigure("served")
-        .isEqualTo(DirectBuffers.SIZE);
+  void aCrowdThatTakesDirectBuffersLeavesRoomForMore() throws Exception {
+    Figures.of(SMALL_HEAP, DirectBuffers.class).assertFigure("held at once").isLessThan(10);
   }
 
   static final class Newcomer {

@@ -112,8 +112,7 @@ final class Listing {
   private static boolean isJumpOfCheck(List<Instruction> all, int index) {
     return index > 0
         && callsBridge(all, index - 1)
-        && callsBridge(all, index + 2)
-        && all.get(index).opcode() == Opcode.IFEQ;
+        && ((InvokeInstruction) all.get(index - 1)).name().equalsString("isDue");
   }
 
   private static boolean callsBridge(List<Instruction> all, int index) {

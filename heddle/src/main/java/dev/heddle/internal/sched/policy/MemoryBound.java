@@ -141,7 +141,8 @@ final class MemoryBound {
       hasHeavyOld |= claim.isHeavy && !runs[index].isYoung();
     }
     long room = capacity - Math.max(live - youth, baseline);
-    long free = capacity - Math.max(live, baseline + probation);
+    // The JDK collects only once for a direct buffer that does not fit, so garbage is in its way.
+    long free = capacity - Math.max(isDirect ? used : live, baseline + probation);
     int atOnce = Math.min(procs, count);
     isFull =
         2L * atOnce * mostInProbation > free
