@@ -83,10 +83,10 @@ class SmallHeapIT {
                 gate.await();
                 var scratch = ByteBuffer.allocateDirect(5 << 20);
                 most.accumulateAndGet(holding.incrementAndGet(), Math::max);
-                Work.compute(Duration.ofMillis(40));
+                Work.compute(Duration.ofMillis(90));
                 holding.addAndGet(scratch.get(0) - 1);
               });
-      Thread.sleep(400);
+      Thread.sleep(600);
       gate.countDown();
       crowd.join();
       Figures.print("held at once", most.get());
@@ -95,7 +95,7 @@ class SmallHeapIT {
 
   @Test
   void aCrowdThatTakesDirectBuffersLeavesRoomForMore() throws Exception {
-    Figures.of(SMALL_HEAP, DirectBuffers.class).assertFigure("held at once").isLessThan(10);
+    Figures.of(SMALL_HEAP, DirectBuffers.class).assertFigure("held at once").isLessThan(9);
   }
 
   static final class Newcomer {
