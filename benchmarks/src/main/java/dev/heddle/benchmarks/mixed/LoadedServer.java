@@ -12,6 +12,7 @@ import java.util.List;
 /** A server in a process of its own, with a {@link Mix} that is calibrated against it. */
 final class LoadedServer implements AutoCloseable {
   private static final int CORRECTIONS = 6;
+  private static final int FEWEST_SAMPLES = 3;
   private static final long CORRECTION_NANOS = 30_000_000;
 
   /** Where the server and its load run, and how the load then waits. */
@@ -71,7 +72,9 @@ final class LoadedServer implements AutoCloseable {
     byte[] request = ByteBuffer.allocate(8).putInt(kind).putInt((int) size).array();
     long least = Long.MAX_VALUE;
     long end = System.nanoTime() + CORRECTION_NANOS;
-    for (long start = System.nanoTime(); start < end; start = System.nanoTime()) {
+    // The first requests to a new server load classes, however long that takes.
+    for (int sample = 0; sample < FEWEST_SAMPLES || System.nanoTime() < end; sample++) {
+      long start = System.nanoTime();
       socket.getOutputStream().write(request);
       if (socket.getInputStream().read() < 0) {
         throw new IOException("the server has ended");
