@@ -144,17 +144,18 @@ public final class HeddleBridge {
    * A check. The compilers treat a constant site's target as a constant, so a disarmed check
    * compiles to nothing, and arming it recompiles the code that holds it, running frames included.
    *
+   * @param turn the counter of plain arithmetic, so that one turn in 64 touches memory; or else 0
    * @param site its low 15 bits; it is negative in a loop that waits by spinning
    */
   @ForceInline
-  public static void check(int site) {
-    if (isArmed(site)) {
+  public static void check(int turn, int site) {
+    if (isArmed(site) && (turn & 63) == 0) {
       Thread carrier = Thread.currentCarrierThread();
       // The compiler drops the safepoint poll of a counted loop that calls something, so other
       // threads must make the call too, now and then.
       if (carrier.getClass() == workerType
           ? countDown(carrier)
-          : (short) ++TURNS[(int) carrier.threadId() * 16 & (TURNS.length - 1)] == 0) {
+          : (byte) ++TURNS[(int) carrier.threadId() * 16 & (TURNS.length - 1)] == 0) {
         look(site);
       }
     }

@@ -144,7 +144,10 @@ final class Search extends Padded {
     long runs = worker.counters.dispatches - countedDispatches;
     countedDispatches += runs;
     held.runs += runs;
-    held.briefRuns += now - roundsAt < Tuning.SLOW_RUN ? runs : 0;
+    // A flood of new goroutines waits in its queue, however soon a long run gives way.
+    boolean isFlood =
+        worker.run.isFirst && core.global.size() + core.backlog.size() >= Tuning.BURST;
+    held.briefRuns += now - roundsAt < Tuning.SLOW_RUN && !isFlood ? runs : 0;
   }
 
   /** The worker was woken for work, and whoever woke it counted it as spinning. */

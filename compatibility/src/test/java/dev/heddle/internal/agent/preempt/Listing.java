@@ -104,9 +104,16 @@ final class Listing {
     }
   }
 
-  /** A check is a site and a call. A split one adds a jump back, a constant and a second call. */
+  /**
+   * A check is a counter or zero, a site and a call. A split one is a site, a call, a jump back, a
+   * constant and a second call.
+   */
   private static boolean isInCheck(List<Instruction> all, int index) {
-    return callsBridge(all, index) || callsBridge(all, index + 1) || isJumpOfCheck(all, index);
+    return callsBridge(all, index)
+        || callsBridge(all, index + 1)
+        || isJumpOfCheck(all, index)
+        || (callsBridge(all, index + 2)
+            && ((InvokeInstruction) all.get(index + 2)).name().equalsString("check"));
   }
 
   private static boolean isJumpOfCheck(List<Instruction> all, int index) {

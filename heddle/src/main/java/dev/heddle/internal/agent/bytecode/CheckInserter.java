@@ -28,7 +28,7 @@ public final class CheckInserter {
     }
     var splice = new Splice(file, growth);
     int firstConstant = splice.extendPool(3);
-    splice.putHook(firstConstant, MethodChecks.CHECK, "check", "(I)V");
+    splice.putHook(firstConstant, MethodChecks.CHECK, "check", "(II)V");
     splice.putHook(firstConstant, MethodChecks.IS_DUE, "isDue", "(I)Z");
     splice.putHook(firstConstant, MethodChecks.LOOK, "look", "(I)V");
     String className = file.name();

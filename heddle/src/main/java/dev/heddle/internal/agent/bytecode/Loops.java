@@ -10,7 +10,7 @@ final class Loops {
   /** Those that close an innermost loop which calls nothing, and ends by stepping a variable. */
   final BitSet counted = new BitSet(0);
 
-  /** The counted ones whose loop uses no array. */
+  /** The counted ones whose loop uses no array, and counts by one. */
   final BitSet arithmetic = new BitSet(0);
 
   /** Those that close an innermost loop which calls {@link Thread#onSpinWait}. */
@@ -53,6 +53,20 @@ final class Loops {
       }
     }
     counted.set(end, !calls && last == Opcode.IINC);
-    arithmetic.set(end, counted.get(end) && !usesArray);
+    arithmetic.set(end, counted.get(end) && !usesArray && stepsItsCounter(code, top, end));
+  }
+
+  /**
+   * Whether the loop ends by stepping, by one, the variable that it begins by loading. That load
+   * proves to the verifier that the variable can be loaded just before the jump.
+   */
+  private static boolean stepsItsCounter(Code code, int top, int end) {
+    int slot = code.file.unsigned8(code.start + end - 2);
+    int first = code.opcode(top);
+    return code.opcode(end) == Opcode.GOTO
+        && Math.abs(code.file.bytes[code.start + end - 1]) == 1
+        && (first == Opcode.ILOAD
+            ? code.file.unsigned8(code.start + top + 1) == slot
+            : slot < 4 && first == Opcode.ILOAD_0 + slot);
   }
 }

@@ -40,7 +40,7 @@ final class MethodChecks implements CodeTables.Relocation {
     for (int index = 0, edge = -1; index < edges.length; index++) {
       edge = loops.backEdges.nextSetBit(edge + 1);
       edges[index] = edge;
-      int width = isSplit(edge) ? 13 : 6;
+      int width = isSplit(edge) ? 13 : loops.arithmetic.get(edge) ? 8 : 7;
       // Padding keeps the tables of switches aligned.
       growth[index + 1] = growth[index] + (loops.hasSwitch ? (width + 3) & ~3 : width);
     }
@@ -71,7 +71,7 @@ final class MethodChecks implements CodeTables.Relocation {
     splice.copyUpTo(code.attribute);
     int attribute = splice.written;
     splice.copy(ClassBytes.ATTRIBUTE_HEADER);
-    splice.put16(splice.take16() + 1); // The check's argument goes on the stack.
+    splice.put16(splice.take16() + 2); // The check's arguments go on the stack.
     splice.copyUpTo(code.start);
     int start = splice.written;
     splice.set(start - 4, 4, moved(code.length));
@@ -96,6 +96,13 @@ final class MethodChecks implements CodeTables.Relocation {
     boolean counted = loops.counted.get(edge);
     int site = Sites.of(className, method, counted ? Sites.Kind.COUNTED_LOOP : Sites.Kind.LOOP);
     Sites.add(site);
+    if (loops.arithmetic.get(edge)) {
+      splice.put8(Opcode.ILOAD);
+      splice.put8(
+          code.file.unsigned8(code.start + edge - 2)); // The variable that was just stepped.
+    } else if (!isSplit(edge)) {
+      splice.put8(Opcode.ICONST_0);
+    }
     splice.put8(Opcode.SIPUSH);
     splice.put16(loops.spinning.get(edge) ? site | 1 << 15 : site);
     splice.put8(Opcode.INVOKESTATIC);

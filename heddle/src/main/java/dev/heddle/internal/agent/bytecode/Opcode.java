@@ -7,6 +7,7 @@ final class Opcode {
   static final int ICONST_0 = 0x03;
   static final int SIPUSH = 0x11;
   static final int ILOAD = 0x15;
+  static final int ILOAD_0 = 0x1a;
   static final int ALOAD_0 = 0x2a;
   static final int IALOAD = 0x2e;
   static final int SALOAD = 0x35;

@@ -31,7 +31,7 @@ public final class RunTable {
   private LongRun[] runs = new LongRun[16];
   private int size;
 
-  /** The runs that had outlived their youth at the last judgement, and were not blocked. */
+  /** The runs that had lasted half a second at the last judgement, and were not blocked. */
   private int hogs;
 
   /** A moving average of the processors that do short work. */
@@ -210,10 +210,8 @@ public final class RunTable {
 
   /** Whether there are brief runs, or turns, to gain by armed checks, which slow the long runs. */
   public boolean wantsChecks(long now) {
-    return now - briefRunsAt < Tuning.STANDSTILL
-        || hogs > conditions.procs
-        || count(State.PARKED) + count(State.PAUSED) > conditions.procs
-        || admission.siftsHogs;
+    boolean areEnding = admission.firstRuns.isEnding(now) || admission.laterRuns.isEnding(now);
+    return now - briefRunsAt < Tuning.STANDSTILL || (hogs > conditions.procs && !areEnding);
   }
 
   /** Whether work is held back for memory that a collection might show to be free. */
@@ -263,7 +261,8 @@ public final class RunTable {
       if (computes(run.state)) {
         order.charge(run, now);
       }
-      hogs += !run.isYoung() && (computes(run.state) || run.state.isStopped()) ? 1 : 0;
+      boolean lingers = now - run.arrivedAt >= Tuning.STANDSTILL / 2;
+      hogs += lingers && (computes(run.state) || run.state.isStopped()) ? 1 : 0;
       freshlyDetached += run.state.isDetached() && run.used < slice ? 1 : 0;
       if (run.isYoung() && (computes(run.state) || run.state.isStopped())) {
         siftingOf(run).countYoung(run, run.used >= slice / 2);
