@@ -127,6 +127,12 @@ final class PreemptionStrands {
   }
 
   void dumps(SplittableRandom random) throws Exception {
+    if (Runtime.version().feature() == 25) {
+      // Its dump to a file reads monitors in the way that crashes if a virtual thread unmounts.
+      var threads = ManagementFactory.getThreadMXBean();
+      disturb(random, unused -> assertThat(threads.dumpAllThreads(true, true)).isNotEmpty());
+      return;
+    }
     Path file = Files.createTempDirectory("heddle").resolve("threads.json");
     try {
       disturb(

@@ -4,8 +4,6 @@ import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.VarHandle;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.AbstractOwnableSynchronizer;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -14,13 +12,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * One look at the monitors of a thread, virtual or not.
  *
- * @param awaited the monitor that it is blocked on, if any
  * @param loadsAClass whether it holds the JVM's own locks for that
  */
-public record HeldLocks(List<Object> monitors, @Nullable Object awaited, boolean loadsAClass) {
-  /** Where monitors pin, the JVM tells no other thread which they are, so this stands for all. */
-  private static final Object ANY_MONITOR = new Object();
-
+public record HeldLocks(boolean holdsAMonitor, boolean loadsAClass) {
   private static final Class<?> READ_WRITE =
       Internals.type(ReentrantReadWriteLock.class.getName() + "$Sync");
   private static final Class<?> READS = Internals.type(READ_WRITE.getName() + "$HoldCounter");
@@ -45,7 +39,7 @@ public record HeldLocks(List<Object> monitors, @Nullable Object awaited, boolean
     }
   }
 
-  /** Looks at {@code thread}, which holds nothing if it has ended. */
+  /** Looks at {@code thread}, which must not mount or unmount meanwhile. */
   public static HeldLocks of(Thread thread) {
     return Release.CURRENT.monitorsPin() ? ofPinned(thread) : Snapshots.take(thread);
   }
@@ -55,10 +49,7 @@ public record HeldLocks(List<Object> monitors, @Nullable Object awaited, boolean
     boolean holds =
         ThreadInspection.carrierOf(thread) instanceof StoppingThread carrier
             && carrier.stoppedInMonitor;
-    return new HeldLocks(
-        holds ? List.of(ANY_MONITOR) : List.of(),
-        ThreadInspection.stateOf(thread) == Thread.State.BLOCKED ? ANY_MONITOR : null,
-        stack != null && Frames.loadsAClass(stack));
+    return new HeldLocks(holds, stack != null && Frames.loadsAClass(stack));
   }
 
   private static @Nullable Object read(VarHandle field, @Nullable Object holder) {
@@ -67,14 +58,11 @@ public record HeldLocks(List<Object> monitors, @Nullable Object awaited, boolean
 
   private static final class Snapshots {
     private static final Class<?> SNAPSHOT = Internals.type("jdk.internal.vm.ThreadSnapshot");
-    private static final Class<?> LOCK = Internals.type(SNAPSHOT.getName() + "$ThreadLock");
     private static final MethodHandle CREATE =
         Internals.function(SNAPSHOT, "create", methodType(SNAPSHOT, Thread.class))
             .asType(methodType(Object.class, Thread.class));
     private static final VarHandle LOCKS = Internals.field(SNAPSHOT, "locks");
-    private static final VarHandle AWAITED = Internals.field(SNAPSHOT, "blockerObject");
     private static final VarHandle STACK = Internals.field(SNAPSHOT, "stackTrace");
-    private static final VarHandle MONITOR = Internals.field(LOCK, "obj");
 
     static HeldLocks take(Thread thread) {
       Object snapshot;
@@ -83,15 +71,8 @@ public record HeldLocks(List<Object> monitors, @Nullable Object awaited, boolean
       } catch (Throwable failure) {
         throw JdkThreads.rethrow(failure);
       }
-      var monitors = new ArrayList<Object>();
-      if (read(LOCKS, snapshot) instanceof Object[] locks) {
-        for (Object lock : locks) {
-          monitors.add(read(MONITOR, lock));
-        }
-      }
       return new HeldLocks(
-          monitors,
-          read(AWAITED, snapshot),
+          read(LOCKS, snapshot) instanceof Object[] locks && locks.length > 0,
           read(STACK, snapshot) instanceof StackTraceElement[] stack && Frames.loadsAClass(stack));
     }
   }

@@ -1,5 +1,6 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.jdk.StoppingThread;
 import dev.heddle.internal.os.Futex;
@@ -170,6 +171,9 @@ final class Checkpoint {
       ticket = Futex.ticket(worker);
     }
     granted = null;
+    while (run.isHeld) {
+      JdkThreads.yieldCarrier();
+    }
     lookedAt = Clock.now();
     reviewAt = lookedAt + Tuning.REVIEW_PERIOD;
     worker.hold(arrived);

@@ -12,6 +12,12 @@ public final class Run extends LongRun {
   /** What the agent's preemptor keeps for this worker. Written by the preemptor. */
   public @Nullable Object preemptorState;
 
+  /**
+   * While it is set, a parked run that is resumed does not leave its check. The preemptor writes it
+   * and then reads the state, whereas the worker reads it after the state has changed.
+   */
+  public volatile boolean isHeld;
+
   /** How often the worker's runs have stopped. Written under the lock of {@link LongRuns}. */
   public volatile int stops;
 

@@ -11,7 +11,6 @@ import dev.heddle.internal.sched.Worker;
 import dev.heddle.internal.sched.policy.Tuning;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.concurrent.locks.AbstractOwnableSynchronizer;
@@ -19,13 +18,12 @@ import java.util.concurrent.locks.LockSupport;
 
 /**
  * Finds the long runs that other threads wait for, so that they go first: the owners of awaited
- * monitors and {@code java.util.concurrent} locks, and whoever is loading a class. Used by the
- * preemptor alone.
+ * {@code java.util.concurrent} locks, those of any monitor while one is awaited, and whoever is
+ * loading a class. Used by the preemptor alone.
  */
 final class LockHolders {
   private final ThreadGroup root = RuntimeThread.rootGroup();
   private Thread[] platformThreads = new Thread[64];
-  private int cursor;
 
   /** Links all that a scan needs, which a paused thread could otherwise hold up. */
   LockHolders() {
@@ -38,20 +36,14 @@ final class LockHolders {
 
   void promote(LongRuns runs) {
     var holders = new HashSet<Long>();
-    var blocked = new ArrayList<Thread>();
+    boolean monitorIsAwaited = false;
     for (Thread waiter : waiters()) {
       if (LockSupport.getBlocker(waiter) instanceof AbstractOwnableSynchronizer lock) {
         HeldLocks.addHolders(lock, holders);
-      } else if (ThreadInspection.stateOf(waiter) == Thread.State.BLOCKED) {
-        blocked.add(waiter);
+      } else {
+        monitorIsAwaited |= ThreadInspection.stateOf(waiter) == Thread.State.BLOCKED;
       }
     }
-    var monitors = new HashSet<Integer>();
-    for (int read = Math.min(blocked.size(), Tuning.STACKS_A_SCAN / 2); read > 0; read--) {
-      cursor = (cursor + 1) % blocked.size();
-      monitors.add(System.identityHashCode(HeldLocks.of(blocked.get(cursor)).awaited()));
-    }
-    monitors.remove(System.identityHashCode(null));
     int stacks = Tuning.STACKS_A_SCAN;
     for (Run run : runs.all()) {
       Thread goroutine = Tasks.threadOf(run.worker.task());
@@ -59,22 +51,35 @@ final class LockHolders {
       int stop = run.stops;
       boolean stopped = run.state.isStopped();
       // Reading a stack is slow, and most stops are too brief to hold up the loading of a class.
-      boolean matters = !monitors.isEmpty() || notes.seenAtStop == stop;
+      boolean matters = monitorIsAwaited || notes.seenAtStop == stop;
       notes.seenAtStop = stop;
-      if (goroutine != null && stopped && matters && notes.readAtStop != stop && stacks-- > 0) {
-        HeldLocks held = HeldLocks.of(goroutine);
-        notes.readAtStop = stop;
-        notes.loadsAClass = held.loadsAClass();
-        notes.monitors.clear();
-        for (Object monitor : held.monitors()) {
-          notes.monitors.add(System.identityHashCode(monitor));
-        }
+      if (stopped && matters && notes.readAtStop != stop && stacks-- > 0) {
+        read(run, notes, stop);
       }
       boolean known = stopped && notes.readAtStop == stop;
       if ((goroutine != null && holders.contains(goroutine.threadId()))
-          || (known && (notes.loadsAClass || !Collections.disjoint(notes.monitors, monitors)))) {
+          || (known && (notes.loadsAClass || (notes.holdsAMonitor && monitorIsAwaited)))) {
         runs.promote(run);
       }
+    }
+  }
+
+  /**
+   * JDK 25 can crash if a virtual thread unmounts while its monitors are read. So they are read
+   * only of a run that is held where it stopped, and never of a waiter.
+   */
+  private static void read(Run run, Preemptor.Notes notes, int stop) {
+    run.isHeld = true;
+    try {
+      Thread goroutine = run.state.isStopped() ? Tasks.threadOf(run.worker.task()) : null;
+      if (goroutine != null) {
+        HeldLocks held = HeldLocks.of(goroutine);
+        notes.readAtStop = stop;
+        notes.loadsAClass = held.loadsAClass();
+        notes.holdsAMonitor = held.holdsAMonitor();
+      }
+    } finally {
+      run.isHeld = false;
     }
   }
 

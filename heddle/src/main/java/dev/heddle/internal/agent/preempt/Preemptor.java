@@ -17,9 +17,7 @@ import dev.heddle.internal.sched.policy.Admission.Pausing;
 import dev.heddle.internal.sched.policy.LongRun.State;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
@@ -68,9 +66,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     int seenAtStop;
 
     boolean loadsAClass;
-
-    /** The identity hashes of its monitors, which keep nothing alive. */
-    final Set<Integer> monitors = new HashSet<>();
+    boolean holdsAMonitor;
 
     static Notes of(Run run) {
       Notes notes = run.preemptorState instanceof Notes known ? known : new Notes();
