@@ -73,10 +73,12 @@ final class Checkpoint {
     } else {
       long paced = Math.min(countdown * Tuning.LOOK_PERIOD / gap, 8L * countdown);
       countdown = Math.clamp(paced, 1, LONGEST_COUNTDOWN);
-      computed += Math.min(gap, Tuning.LONGEST_LOOK_GAP);
+      // One long gap may be the kernel's or the collector's, and so does not end the probation.
+      long probation = core.longRuns.probation.length;
+      computed += Math.min(gap, probation * 3 / 4);
       // A run that seldom looks is sysmon's too, as if it had no checks.
       boolean looksOften = gap <= Tuning.TICK || run.state == State.SHORT;
-      if (!looksOften || computed >= core.longRuns.probation.length) {
+      if (!looksOften || computed >= probation) {
         mutedUntil = now + Tuning.YOUTH;
         now = review(now, spins, looksOften);
         mutedUntil = 0;

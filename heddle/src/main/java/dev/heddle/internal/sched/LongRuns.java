@@ -74,6 +74,11 @@ public final class LongRuns extends PaddedSpinLock {
     } else if (to != State.SHORT && !from.isStopped()) {
       countAllocated(run);
     }
+    if (from == State.SHORT) {
+      run.cpuTimeBefore = to == State.ANNOUNCED ? 0 : ThreadUsage.cpuTime(run.worker);
+    } else if (to == State.SHORT && run.cpuTimeBefore != 0) {
+      run.cpuTime = ThreadUsage.cpuTime(run.worker) - run.cpuTimeBefore;
+    }
     table.move(run, to, now);
     run.stops += to.isStopped() ? 1 : 0;
     paused = table.count(State.PAUSED);

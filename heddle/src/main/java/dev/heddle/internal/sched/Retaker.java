@@ -34,6 +34,10 @@ final class Retaker {
 
   private final SchedulerCore core;
   private int cursor;
+
+  /** The ticks that have found a slow run since one last proved to be computing. */
+  private int vainTicks;
+
   private long longContentionUntil;
 
   /** Written by sysmon, read by anyone. */
@@ -57,6 +61,11 @@ final class Retaker {
   int inspect(long now) {
     boolean contended = !core.idle.hasCapacity();
     boolean wokenWaits = contended && core.hasWokenWork(true);
+    boolean watchesSlowRuns =
+        contended
+            && core.longRuns.wantsChecks
+            && (vainTicks < Tuning.VAIN_TICKS
+                || core.sysmonTicks % Tuning.VAIN_PERIOD < Tuning.URGENCY);
     int found = 0;
     for (Processor processor : core.idle.processors()) {
       Worker worker = processor.holder;
@@ -64,7 +73,7 @@ final class Retaker {
         continue;
       }
       boolean isSameRun = worker.stall.observe(now);
-      if (contended && core.longRuns.wantsChecks && worker.run.isSlow(now)) {
+      if (watchesSlowRuns && worker.run.isSlow(now)) {
         found |= SLOW;
         worker.stall.startClock(now);
       }
@@ -79,6 +88,7 @@ final class Retaker {
         found |= STALL | inspectStalled(worker, contended, wokenWaits, now);
       }
     }
+    vainTicks += (found & SLOW) != 0 && vainTicks < Tuning.VAIN_TICKS ? 1 : 0;
     return found;
   }
 
@@ -108,6 +118,7 @@ final class Retaker {
       runs.change(run, stall.progress, State.SHORT, State.RUNNING);
     }
     if (stall.computedUnchecked && contended && runs.wantsChecks) {
+      vainTicks = 0;
       Preemption.suggestArming(run, now);
     }
     boolean mustGiveWay =

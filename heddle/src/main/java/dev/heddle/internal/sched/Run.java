@@ -27,6 +27,9 @@ public final class Run extends LongRun {
   /** The same for direct buffers, of which other threads' count too. */
   long directBefore;
 
+  /** The worker's time on a core when the run turned out long, or 0 if that was not read. */
+  long cpuTimeBefore;
+
   /** When it was taken from the backlog, if it was. Written by the worker. */
   long takenAt;
 

@@ -31,7 +31,10 @@ public final class Sites {
     COUNTED_LOOP
   }
 
-  private static final @Nullable MutableCallSite[] SITES = new MutableCallSite[1 << 15];
+  /** How many sites the methods are spread over. */
+  public static final int COUNT = 1 << 15;
+
+  private static final @Nullable MutableCallSite[] SITES = new MutableCallSite[COUNT];
   private static final VarHandle SITE =
       MethodHandles.arrayElementVarHandle(MutableCallSite[].class);
 

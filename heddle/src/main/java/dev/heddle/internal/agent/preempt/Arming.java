@@ -12,6 +12,7 @@ import dev.heddle.internal.os.Syscall;
 import dev.heddle.internal.sched.Run;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
+import java.util.BitSet;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,10 +21,16 @@ import org.jspecify.annotations.Nullable;
  * vectorisation. Used by the preemptor alone, apart from {@link #suggest}.
  *
  * <p>Most slow runs end before they could be sampled twice, so each step may come from another run.
+ * A method is armed only at its second sighting, since any run may be slow for once.
  */
 final class Arming {
   private boolean canPark;
   private boolean armed;
+
+  /** The methods that earlier samples have lately shown, by their sites. */
+  private final BitSet sighted = new BitSet(Sites.COUNT);
+
+  private long forgetAt;
   long armedAt;
 
   // Set by any sysmon. The preemptor clears the run.
@@ -85,6 +92,10 @@ final class Arming {
     } else if (now < armedAt + Tuning.ARMING_PERIOD) {
       return true;
     }
+    if (now >= forgetAt) {
+      forgetAt = now + Tuning.SIGHTING_MEMORY;
+      sighted.clear();
+    }
     int count = 0;
     for (int index = 0, left = frames; index < stack.length && left > 0; index++) {
       left -= JdkModules.include(stack[index].getModuleName()) ? 0 : 1;
@@ -93,14 +104,24 @@ final class Arming {
     for (int index = 0; index < Math.min(stack.length, Tuning.SITES_A_STEP); index++) {
       count += count == 0 && arm(stack[index], Kind.COUNTED_LOOP) ? 1 : 0;
     }
+    for (int index = 0, left = frames; index < stack.length && left > 0; index++) {
+      left -= JdkModules.include(stack[index].getModuleName()) ? 0 : 1;
+      sighted.set(siteOf(stack[index], Kind.LOOP));
+    }
     armed |= count > 0;
     armedAt = count > 0 ? Clock.now() : armedAt;
     return count > 0;
   }
 
-  private static boolean arm(StackTraceElement frame, Kind kind) {
+  private boolean arm(StackTraceElement frame, Kind kind) {
     return !JdkModules.include(frame.getModuleName())
-        && Sites.arm(Sites.of(frame.getClassName(), frame.getMethodName(), kind));
+        && !Frames.isHeddles(frame)
+        && sighted.get(siteOf(frame, Kind.LOOP))
+        && Sites.arm(siteOf(frame, kind));
+  }
+
+  private static int siteOf(StackTraceElement frame, Kind kind) {
+    return Sites.of(frame.getClassName(), frame.getMethodName(), kind);
   }
 
   boolean isArmed() {

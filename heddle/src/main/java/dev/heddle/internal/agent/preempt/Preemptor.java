@@ -136,6 +136,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   public void run() {
     prepare();
     long busyAt = Clock.now();
+    long usefulAt = busyAt;
     while (true) {
       try {
         long wait = Clock.NEVER;
@@ -158,8 +159,9 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
         }
         resting = wait == Clock.NEVER;
         busyAt = Math.max(resting ? busyAt : now, arming.armedAt);
+        usefulAt = computes && !wantsChecks ? usefulAt : now;
         if (arming.isArmed()
-            && ((computes && !wantsChecks) || now - busyAt >= Tuning.DISARM_AFTER)) {
+            && (now - usefulAt >= Tuning.STANDSTILL || now - busyAt >= Tuning.DISARM_AFTER)) {
           arming.disarm();
         }
         wait = arming.isArmed() ? Math.min(wait, Tuning.DISARM_PERIOD) : wait;

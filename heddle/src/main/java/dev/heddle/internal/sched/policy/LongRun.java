@@ -48,6 +48,9 @@ public class LongRun {
   public boolean isFirst;
   public boolean isFromBacklog;
 
+  /** The time that it spent on a core as a long run, once it has ended. */
+  public long cpuTime;
+
   boolean isCountedAsHog;
 
   /** Its position in the table. */

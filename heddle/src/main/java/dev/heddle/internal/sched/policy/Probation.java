@@ -2,8 +2,8 @@ package dev.heddle.internal.sched.policy;
 
 /**
  * How long a run computes before it counts as long. The shorter that is, the less a short run waits
- * behind a long one. But it helps nobody to preempt most runs, or many that were about to end, so
- * then it doubles. While neither happens it halves again, slowly.
+ * behind a long one. But it helps nobody to preempt most runs, or many that were about to end, or
+ * any where none goes on for long, so then it doubles. Otherwise it halves again, slowly.
  */
 public final class Probation {
   /** A tenth of a slice, and no less than sysmon can tell apart. */
@@ -16,14 +16,19 @@ public final class Probation {
   private int longRuns;
   private int barelyLong;
   private long endedBefore;
+
+  /** By how much the latest long runs together were worth preempting. */
+  private long credit;
+
   private long shortenAt;
 
   Probation(long slice) {
     longest = Math.max(Tuning.TICK, slice / Tuning.PROBATIONS_A_SLICE) * 9 / 10;
   }
 
-  /** A long run has ended, {@code used} after its probation did. */
+  /** A long run has ended, having {@code used} this much of a core after its probation. */
   void countEnd(long used) {
+    credit = Math.min(credit + used - Tuning.WORTH_PREEMPTING, Tuning.PROBATION_CREDIT);
     longRuns++;
     barelyLong += used < length ? 1 : 0;
   }
@@ -32,8 +37,10 @@ public final class Probation {
   void observe(long now, long ended) {
     long runs = ended - endedBefore;
     if (runs >= Tuning.PROBATION_VERDICT_RUNS) {
+      boolean isInDebt = credit < -Tuning.VERDICT_RUNS * Tuning.WORTH_PREEMPTING;
+      credit = isInDebt ? 0 : credit;
       boolean wasteful =
-          2L * longRuns > runs || (long) Tuning.BARELY_LONG_DIVISOR * barelyLong > runs;
+          isInDebt || 2L * longRuns > runs || (long) Tuning.BARELY_LONG_DIVISOR * barelyLong > runs;
       if (wasteful || now >= shortenAt) {
         length = Math.clamp(wasteful ? 2 * length : length / 2, Tuning.SHORTEST_PROBATION, longest);
         shortenAt = now + (wasteful ? Tuning.STANDSTILL : Tuning.YOUTH);

@@ -75,8 +75,7 @@ public final class RunTable {
       runs[size++] = run;
       order.arrive(run, now);
       run.isCountedAsHog = false;
-      run.youth =
-          run.isFromBacklog && siftingOf(run).isEnding(now) ? Tuning.BURST_YOUTH : Tuning.YOUTH;
+      run.youth = Tuning.YOUTH;
       if (run.isFromBacklog && computes(to)) {
         siftingOf(run).countLong();
       }
@@ -98,7 +97,7 @@ public final class RunTable {
       runs[size] = null;
       if (computes(from)) {
         siftingOf(run).countEnd(now);
-        probation.countEnd(run.used);
+        probation.countEnd(run.cpuTime);
         admission.relieve(now, this, from.isDetached());
       }
     }
@@ -254,10 +253,14 @@ public final class RunTable {
     order.finishInOrder = heap.isFilling || direct.isFilling;
     admission.firstRuns.clearCounts();
     admission.laterRuns.clearCounts();
+    boolean isBurst = conditions.newWait || conditions.wokenSetAside > 0;
     int freshlyDetached = 0;
     hogs = 0;
     for (int index = 0; index < size; index++) {
       LongRun run = runs[index];
+      if (run.used < Tuning.YOUTH) { // So it is young either way, and keeps its place.
+        run.youth = isBurst && !siftingOf(run).hasSeenHogs(now) ? Tuning.BURST_YOUTH : Tuning.YOUTH;
+      }
       if (computes(run.state)) {
         order.charge(run, now);
       }
@@ -272,7 +275,6 @@ public final class RunTable {
       }
     }
     int detached = count(State.DETACHED) + count(State.UNSTOPPABLE) + count(State.NATIVE);
-    boolean isBurst = conditions.newWait || conditions.wokenSetAside > 0;
     int leftAlone = isBurst ? 0 : Math.min(freshlyDetached, 2 * conditions.procs);
     needsPauses = count(State.PAUSED) > 0 || detached > leftAlone;
     admission.judge(

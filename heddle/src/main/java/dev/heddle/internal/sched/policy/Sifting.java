@@ -24,6 +24,7 @@ final class Sifting {
   private boolean isMostlyShort;
   private long verdictUntil;
   private long endingUntil;
+  private long hogsUntil;
   private long shortBefore;
   private int turnedLong;
 
@@ -61,6 +62,10 @@ final class Sifting {
     return now < endingUntil;
   }
 
+  boolean hasSeenHogs(long now) {
+    return now < hogsUntil && !isEnding(now);
+  }
+
   boolean isMostlyLong(long now) {
     return now < verdictUntil && !isMostlyShort;
   }
@@ -70,6 +75,7 @@ final class Sifting {
     if (isEnding(now)) {
       return;
     }
+    hogsUntil = now + Tuning.STANDSTILL;
     allowance = Math.max(allowance, procs);
     allowance = Math.min(allowance + Math.ceilDiv(3 * allowance, procs), MOST);
   }

@@ -20,13 +20,19 @@ public final class Tuning {
   /** If one run in this many is preempted just before its end, that wastes about one percent. */
   public static final int BARELY_LONG_DIVISOR = 16;
 
+  /** Preempting a run that has less than this left delays it by more than it spares others. */
+  public static final long WORTH_PREEMPTING = 150 * MICROSECOND;
+
+  /** Runs that were worth preempting make up for so much of those that were not: a hundred. */
+  public static final long PROBATION_CREDIT = 100 * WORTH_PREEMPTING;
+
   /** A run that goes this long with no chance to give way decides the tail of the short ones. */
   public static final long SLOW_RUN = 200 * MICROSECOND;
 
   /** Up to this much running, a run is likelier to be a request that will end than a hog. */
   public static final long YOUTH = 100 * MILLISECOND;
 
-  /** In a burst whose runs do end, taking turns would only make each of them late. */
+  /** In a burst, taking turns would only make each run late, so it takes more to be a hog. */
   public static final long BURST_YOUTH = 3 * YOUTH;
 
   /** A class of long runs that is outranked still gets one slice in this many. */
@@ -120,9 +126,6 @@ public final class Tuning {
   /** The checks before a run's first look: few, since a turn of its loop may be slow. */
   public static final int FIRST_COUNTDOWN = 16;
 
-  /** A longer gap between looks may be the kernel's or the collector's, and counts as this. */
-  public static final long LONGEST_LOOK_GAP = 250 * MICROSECOND;
-
   /** A long run asks the poller at each look, for two percent, unless another has just done so. */
   public static final long LONG_POLL_PERIOD = LOOK_PERIOD / 2;
 
@@ -134,6 +137,12 @@ public final class Tuning {
 
   /** Code that has just been armed runs interpreted for a moment, and is slow to reach a check. */
   public static final long ARMING_PERIOD = 4 * MILLISECOND;
+
+  /** A run that computes this long once it has been noticed is worth a recompilation. */
+  public static final long WORTH_ARMING = 350 * MICROSECOND;
+
+  /** A loop that is not sighted twice in this time is not where slow runs spend theirs. */
+  public static final long SIGHTING_MEMORY = SECOND;
 
   /** Each armed site costs a recompilation, and the loop that matters is near the top. */
   public static final int SITES_A_STEP = 3;
@@ -177,6 +186,12 @@ public final class Tuning {
 
   /** Sysmon keeps time this much closer while it sifts hogs, or a slow run holds up brief ones. */
   public static final int URGENCY = 4;
+
+  /** So many such ticks are enough to catch a slow run that computes, if there are any. */
+  public static final int VAIN_TICKS = 8;
+
+  /** After that, slow runs are probably only waiting for a core, and one tick in this many asks. */
+  public static final int VAIN_PERIOD = 32;
 
   /** A program that still runs goroutines after this time gains by being ready to preempt them. */
   public static final long PREPARE_AFTER = 20 * MILLISECOND;

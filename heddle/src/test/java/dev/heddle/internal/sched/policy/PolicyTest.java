@@ -70,6 +70,15 @@ class PolicyTest {
   }
 
   @AtEachSize
+  void soDoesOneWhoseRunsJustOutlastAnOrdinaryYouth(int procs) {
+    var simulation = new Simulation(procs);
+    List<Job> burst = submit(simulation, 20 * procs, 150 * MILLISECOND);
+    simulation.run(SECOND);
+    assertThat(simulation.mostBegun).isLessThanOrEqualTo(2 * procs + 1);
+    assertThat(burst.subList(0, 5 * procs)).allMatch(job -> job.finishedAt != FOR_EVER);
+  }
+
+  @AtEachSize
   void aBurstThatIsMostlyShortIsSifted(int procs) {
     var simulation = new Simulation(procs);
     var quick = new ArrayList<Job>();
@@ -303,6 +312,10 @@ class PolicyTest {
         .isBetween(100 * micro, 250 * micro);
     assertThat(probationAfter(probation, 15 * SECOND, mostlyQuick))
         .isEqualTo(Tuning.SHORTEST_PROBATION);
+    LongSupplier neverLong = () -> random.nextInt(30) == 0 ? 120 * micro : 20 * micro;
+    assertThat(probationAfter(probation, 20 * SECOND, neverLong))
+        .as("when the few that outlast it soon end")
+        .isBetween(80 * micro, 160 * micro);
   }
 
   @AtEachSize

@@ -136,6 +136,7 @@ final class Simulation {
         ended++;
         endedShort += job.state == State.SHORT ? 1 : 0;
         if (job.state != State.SHORT) {
+          job.cpuTime = job.done - table.probation.longest;
           table.move(job, State.SHORT, now);
         }
       } else if (job.done >= table.probation.longest) {
