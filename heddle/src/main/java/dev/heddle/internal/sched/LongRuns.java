@@ -54,6 +54,9 @@ public final class LongRuns extends PaddedSpinLock {
   /** Written under the lock. */
   volatile long pauses;
 
+  /** When one of several long runs first had to stop, or never. Written under the lock. */
+  private volatile long queuedAt = Clock.NEVER;
+
   // When a run last turned out long, and when one did so in a crowd. Guarded by the lock.
   private long arrivedAt = -Tuning.CROWD_MEMORY;
   private long crowdedAt = -Tuning.CROWD_MEMORY;
@@ -89,6 +92,8 @@ public final class LongRuns extends PaddedSpinLock {
     held = table.size() - announced;
     active = held - table.count(State.BLOCKED) - table.count(State.CONTENDING);
     detached = active - stopped - table.count(State.RUNNING);
+    // The count of stopped runs is 0 for a moment as one takes over from another.
+    queuedAt = active < 2 ? Clock.NEVER : stopped > 0 ? Math.min(queuedAt, now) : queuedAt;
     if (held != heldBefore
         || detached != detachedBefore
         || core.isCrowded
@@ -324,9 +329,9 @@ public final class LongRuns extends PaddedSpinLock {
     }
   }
 
-  /** Whether a stopped run may be waiting for another long one, and not just for short ones. */
-  public boolean hasQueue() {
-    return stopped > 0 && active > 1;
+  /** Whether stopped runs have long been waiting for other long ones, and not just short ones. */
+  public boolean hasLastingQueue() {
+    return stopped > 0 && queuedAt < Clock.now() - Tuning.LOCK_SCAN_PERIOD;
   }
 
   /** Whether the preemptor has runs to pause or resume. */

@@ -44,7 +44,6 @@ final class Sysmon implements Runnable {
   private int quietTicks;
   private long actedAt = Clock.now();
   private long followAt;
-  private boolean sawQueue;
 
   /** Sysmon's thread, whose timers go to its scheduler. */
   static final class Host extends RuntimeThread {
@@ -139,10 +138,9 @@ final class Sysmon implements Runnable {
       retaker.followRuns(now);
     }
     load.tick(now);
-    if (runs.needsPauses() || (sawQueue && runs.hasQueue())) {
+    if (runs.needsPauses() || runs.hasLastingQueue()) {
       Preemption.keepPreemptorAwake();
     }
-    sawQueue = runs.hasQueue();
   }
 
   /** Sets the length of the next tick by what this one {@code found}. */

@@ -197,12 +197,12 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   /** Returns how long this scheduler can be left alone. */
   private long serve(SchedulerCore core, boolean scansLocks) {
     LongRuns runs = core.longRuns();
-    if (scansLocks && lockHolders != null && runs.hasQueue()) {
+    if (scansLocks && lockHolders != null && runs.hasLastingQueue()) {
       lockHolders.promote(runs);
       resume(core);
     }
     if (!runs.needsPauses()) {
-      return runs.hasQueue() ? Tuning.LOCK_SCAN_PERIOD : Clock.NEVER;
+      return runs.hasLastingQueue() ? Tuning.LOCK_SCAN_PERIOD : Clock.NEVER;
     }
     // Runs end and arrive meanwhile, so one pass may not settle everything.
     for (int left = Tuning.DETACHED_SAMPLES; left > 0; left--) {
