@@ -14,6 +14,10 @@ public final class PreemptionSuite implements Suite {
   private static final List<String> TASK_MILLIS = List.of("0.1", "1", "10", "100");
   private static final List<Work> KINDS = List.of(Work.LOOP, Work.SORT);
   private static final int LOAD_MILLIS = 1_500;
+
+  /** A core idles for half a task at the end, on average, which must not decide the figure. */
+  private static final int FEWEST_TASKS_A_CORE = 40;
+
   private static final int REQUEST_MILLIS = 25;
   private static final int OLD_HOGS = 32;
   private static final int ARRIVALS = 100;
@@ -41,7 +45,8 @@ public final class PreemptionSuite implements Suite {
       return;
     }
     double millis = Double.parseDouble(taskMillis);
-    long tasks = Runtime.getRuntime().availableProcessors() * Math.round(LOAD_MILLIS / millis);
+    long each = Math.max(Math.round(LOAD_MILLIS / millis), FEWEST_TASKS_A_CORE);
+    long tasks = Runtime.getRuntime().availableProcessors() * each;
     Contender[] contenders =
         contenders(Throughput.class, work.name(), "" + work.sizeFor(millis), "" + tasks);
     report.rate(title, Report.medians(ROUNDS, Contender::measure, contenders));

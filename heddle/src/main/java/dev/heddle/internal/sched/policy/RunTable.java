@@ -202,7 +202,7 @@ public final class RunTable {
     boolean inBurst = conditions.newWait || size > count(State.BLOCKED) + count(State.ANNOUNCED);
     boolean wanted = !inBurst || conditions.wokenWait || now - briefRunsAt < Tuning.STANDSTILL;
     for (int index = 0; index < size; index++) {
-      wanted |= !runs[index].isYoung();
+      wanted |= runs[index].used >= Tuning.YOUTH;
     }
     return wanted && conditions.pausing != Admission.Pausing.READY;
   }

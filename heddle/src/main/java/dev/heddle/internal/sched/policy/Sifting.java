@@ -82,7 +82,7 @@ final class Sifting {
 
   /** A long run has ended, so the burst makes room by itself. */
   void countEnd(long now) {
-    endingUntil = now + Tuning.BURST_YOUTH;
+    endingUntil = now + Tuning.ENDING_MEMORY;
     allowance = Math.min(allowance, young - 1);
   }
 

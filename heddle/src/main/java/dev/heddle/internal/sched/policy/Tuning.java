@@ -33,7 +33,10 @@ public final class Tuning {
   public static final long YOUTH = 100 * MILLISECOND;
 
   /** In a burst, taking turns would only make each run late, so it takes more to be a hog. */
-  public static final long BURST_YOUTH = 3 * YOUTH;
+  public static final long BURST_YOUTH = 2 * YOUTH;
+
+  /** While a burst's runs end this often it makes room by itself, and none of them is a hog. */
+  public static final long ENDING_MEMORY = 3 * YOUTH;
 
   /** A class of long runs that is outranked still gets one slice in this many. */
   public static final int SHARE_PERIOD = 8;

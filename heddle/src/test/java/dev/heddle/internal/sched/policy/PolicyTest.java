@@ -136,7 +136,7 @@ class PolicyTest {
     submit(simulation, Math.min(40 * procs, 240), FOR_EVER);
     simulation.run(100 * MILLISECOND);
     List<Job> request = submit(simulation, 1, 5 * MILLISECOND);
-    simulation.run(900 * MILLISECOND);
+    simulation.run(700 * MILLISECOND);
     assertThat(request.getFirst().finishedAt).isLessThan(FOR_EVER);
   }
 
@@ -183,7 +183,7 @@ class PolicyTest {
       submit(simulation, 1_000, FOR_EVER, job -> job.blocks = blocks);
       simulation.run(SECOND + Tuning.BURST_YOUTH);
       int free = simulation.begun();
-      assertThat(free).isBetween(256, 256 + 2 * procs + 26);
+      assertThat(free).isBetween(256, 256 + 2 * procs + 24);
       simulation.run(4 * SECOND);
       assertThat(simulation.begun() - free).isBetween(78 - procs, 80 + procs);
     }
