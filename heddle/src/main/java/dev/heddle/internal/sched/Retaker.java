@@ -117,7 +117,7 @@ final class Retaker {
     } else if (computes && run.state == State.SHORT) {
       runs.change(run, stall.progress, State.SHORT, State.RUNNING);
     }
-    if (stall.computedUnchecked && contended && runs.wantsChecks) {
+    if (computes && stall.computedUnchecked && contended && runs.wantsChecks) {
       vainTicks = 0;
       Preemption.suggestArming(run, now);
     }

@@ -76,8 +76,7 @@ final class Stall {
     cpuTime = ThreadUsage.cpuTime(worker);
     long used = sampledAt == 0 ? 0 : cpuTime - before;
     boolean busy = used > (now - sampledAt) / 8; // It may share its core.
-    computedUnchecked =
-        busy && computed + used >= Tuning.WORTH_ARMING && worker.checkpoint.lookedAt < sampledAt;
+    computedUnchecked = busy && worker.checkpoint.lookedAt < sampledAt;
     sampledAt = now;
     long start = System.nanoTime();
     boolean asleep = (blocked && used == 0) || (!busy && probe.isBlocked(now, now - since));

@@ -141,9 +141,6 @@ public final class Tuning {
   /** Code that has just been armed runs interpreted for a moment, and is slow to reach a check. */
   public static final long ARMING_PERIOD = 4 * MILLISECOND;
 
-  /** A run that computes this long once it has been noticed is worth a recompilation. */
-  public static final long WORTH_ARMING = 350 * MICROSECOND;
-
   /** A loop that is not sighted twice in this time is not where slow runs spend theirs. */
   public static final long SIGHTING_MEMORY = SECOND;
 
