@@ -7,6 +7,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +32,7 @@ public enum Kernel {
   INTERPRETER,
   HASH_MAP,
   STREAM,
+  REGEX,
   JACKSON;
 
   private record Node(int value, @Nullable Node next) {}
@@ -38,6 +41,11 @@ public enum Kernel {
   private static final int[] SORTED = IntStream.of(NUMBERS).sorted().toArray();
   private static final List<Integer> BOXED =
       new ArrayList<>(IntStream.of(NUMBERS).boxed().toList());
+  private static final Pattern WORD = Pattern.compile("[a-m]\\w*\\d");
+  private static final String TEXT =
+      IntStream.of(NUMBERS)
+          .mapToObj(number -> Long.toString(number * 1_000_000_007L, Character.MAX_RADIX))
+          .collect(Collectors.joining(" "));
   private static final Node LIST = list();
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final List<Map<String, Object>> DOCUMENTS =
@@ -65,6 +73,7 @@ public enum Kernel {
       case INTERPRETER -> interpreter();
       case HASH_MAP -> hashMap();
       case STREAM -> IntStream.range(0, 1_000_000).map(n -> n * n).filter(n -> n % 7 == 2).count();
+      case REGEX -> WORD.matcher(TEXT).results().count();
       case JACKSON -> JSON.readTree(JSON.writeValueAsBytes(DOCUMENTS)).size();
     };
   }

@@ -67,8 +67,8 @@ final class Checkpoint {
       computed = 0;
       mutedUntil = 0;
     } else if (now < mutedUntil) {
-      worker.countdown =
-          LONGEST_COUNTDOWN; // The run falls silent, and so is sysmon's to deal with.
+      // The run falls silent, and so is sysmon's to deal with.
+      worker.countdown = LONGEST_COUNTDOWN;
       return;
     } else {
       long paced = Math.min(countdown * Tuning.LOOK_PERIOD / gap, 8L * countdown);

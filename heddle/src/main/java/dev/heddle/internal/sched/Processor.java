@@ -20,12 +20,18 @@ final class Processor extends Padded {
   /** Used by whoever has the processor. */
   final Share share = new Share();
 
-  // Hints that its holder writes: the runs that have ended on it, the brief ones, their count when
-  // one was last
-  // taken from the backlog, and the new and woken ones from there that were short.
+  // The counts that follow are hints, which its holder writes.
+
+  /** The runs that have ended on it. */
   long runs;
+
+  /** Those among them that are known not to have been slow. */
   long briefRuns;
+
+  /** How many had ended when a goroutine was last taken from the backlog. */
   long runsAtBacklog;
+
+  // The new goroutines from the backlog whose runs were short, and the woken ones.
   long shortFirstRuns;
   long shortLaterRuns;
 

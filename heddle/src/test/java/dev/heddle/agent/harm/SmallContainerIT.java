@@ -1,5 +1,7 @@
 package dev.heddle.agent.harm;
 
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
 import dev.heddle.testing.Jvm;
 import dev.heddle.testing.Work;
 import java.time.Duration;
@@ -44,10 +46,25 @@ class SmallContainerIT {
 
   @Test
   void platformThreadsStallForFewLoopsAtATime() throws Exception {
+    assertStallsAreBrief("taskset", "-c", "0");
+  }
+
+  /** The launcher needs to be told where its libraries are, since it reads that from there too. */
+  @Test
+  void soTheyDoWithoutTheProcFileSystem() throws Exception {
+    String hide = "mount -t tmpfs none /proc";
+    var trial = new ProcessBuilder("sh", "-c", "unshare --map-root-user --mount " + hide);
+    assumeTrue(Jvm.finish(trial).exitCode() == 0, "a process may have mounts of its own");
+    String script = hide + " && LD_LIBRARY_PATH=\"$0/lib\" exec taskset -c 0 \"$@\"";
+    String home = System.getProperty("java.home");
+    assertStallsAreBrief("unshare", "--map-root-user", "--mount", "sh", "-c", script, home);
+  }
+
+  private static void assertStallsAreBrief(String... launcher) throws Exception {
     Jvm jvm =
         Figures.withDefaults()
             .with("-XX:ActiveProcessorCount=1", "-XX:+UseSerialGC", "-Xmx64m")
-            .through("taskset", "-c", "0");
+            .through(launcher);
     Figures figures = Figures.of(jvm, Program.class);
     figures.assertFigure("longest stall").isLessThan(3 * figures.get("one loop") + 300);
   }

@@ -24,8 +24,7 @@ public final class Backlog {
 
   private final GlobalQueue[] queues = new GlobalQueue[WOKEN + 1];
 
-  // Changed by whoever adds or takes. A race over the last three only misjudges a queue for a
-  // moment.
+  // Whoever adds or takes writes these. A race on the last three misjudges a queue for a moment.
   private final AtomicInteger size = new AtomicInteger();
   private final long[] starterIds = new long[STARTERS];
   private final long[] burstAt = new long[STARTERS];
