@@ -22,9 +22,10 @@ import (
 )
 
 const (
-	connections   = 512
-	epollPwait2   = 441
-	setTimerSlack = 29
+	connections     = 512
+	epollPwait2     = 441
+	setTimerSlack   = 29
+	firstInFirstOut = 1 // SCHED_FIFO
 )
 
 func must[T any](value T, err error) T {
@@ -117,6 +118,12 @@ func load(port int, mode string, perSecond int, duration time.Duration, classes 
 	runtime.LockOSThread()
 	debug.SetGCPercent(-1)
 	syscall.RawSyscall(syscall.SYS_PRCTL, setTimerSlack, 1, 0)
+	if mode != "spin" {
+		// A client on another machine would not wait for the server's cores, so this thread asks to
+		// go first on them. Without the privilege, its own waits count against every server.
+		priority := int32(1)
+		syscall.RawSyscall(syscall.SYS_SCHED_SETSCHEDULER, 0, firstInFirstOut, uintptr(unsafe.Pointer(&priority)))
+	}
 	epoll := must(syscall.EpollCreate1(0))
 	reply := make([]byte, 1)
 	var idle []int

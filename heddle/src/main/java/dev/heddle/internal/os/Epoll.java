@@ -12,6 +12,7 @@ import dev.heddle.internal.jdk.SpinLock;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 
 /**
  * An edge-triggered epoll instance, with an event descriptor that interrupts its wait. One thread
@@ -43,8 +44,8 @@ public final class Epoll {
   private final MemorySegment events = arena.allocate(JAVA_LONG, 2L * BATCH);
   private final MemorySegment timeout = arena.allocate(JAVA_LONG, 2);
 
-  /** A {@code pollfd} that names this instance. */
-  private final MemorySegment self = arena.allocate(JAVA_LONG);
+  /** A {@code pollfd} that names this instance, and after it a {@code timespec} of zero. */
+  private final MemorySegment self = arena.allocate(JAVA_LONG, 3);
 
   private final MemorySegment errno = arena.allocate(JAVA_INT);
   private final int epoll;
@@ -123,6 +124,20 @@ public final class Epoll {
     return Math.max(count, 0);
   }
 
+  /**
+   * Whether {@link #await} would find an event. It takes none, so any thread may ask at any time,
+   * though once the instance is closed the answer means nothing.
+   */
+  public boolean hasEvents() {
+    long noWait = self.address() + Long.BYTES;
+    try {
+      return NativeCalls.call(Futex.SYSCALL, Syscall.PPOLL.number, self.address(), 1, noWait, 0)
+          > 0;
+    } finally {
+      Reference.reachabilityFence(this);
+    }
+  }
+
   private int awaitMillis(long millis) {
     return Syscall.EPOLL_PWAIT.callAndWait(errno, epoll, events.address(), BATCH, millis);
   }
@@ -165,7 +180,9 @@ public final class Epoll {
     }
   }
 
-  /** Closes the instance. Afterwards only {@link #interrupt} may be called. */
+  /**
+   * Closes the instance. Afterwards only {@link #interrupt} and {@link #hasEvents} may be called.
+   */
   public void close() {
     closeLock.lock();
     closed = true;

@@ -37,6 +37,11 @@ final class EpollPoller extends SocketPoller {
   }
 
   @Override
+  public boolean hasEvents() {
+    return epoll.hasEvents();
+  }
+
+  @Override
   boolean collect(long timeoutNanos) {
     if (collected > 0) {
       return true; // A peek found them, and the kernel reports no event twice.

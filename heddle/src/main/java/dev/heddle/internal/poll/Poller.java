@@ -32,6 +32,14 @@ public abstract class Poller {
   }
 
   /**
+   * Whether a socket is ready that no poll has found yet. Any thread may ask, at any time. A poller
+   * that cannot tell says no.
+   */
+  public boolean hasEvents() {
+    return false;
+  }
+
+  /**
    * Moves the events that {@link #await} has just collected to an empty batch, which the caller
    * must then dispatch. A poller that cannot part with them wakes their waiters at once.
    */

@@ -40,6 +40,8 @@ final class Checkpoint {
   private int countdown;
   private long reviewAt;
   private boolean spunAtReview;
+  private long offerAt;
+  private boolean sawWorkWait;
 
   /** How long the run has been seen computing. */
   private long computed;
@@ -108,11 +110,31 @@ final class Checkpoint {
     Processor held = worker.processor();
     if (held == null) {
       return looksOften || runs.yieldsToStopped(run, keepsSpinning, now) ? park(false) : now;
-    } else if (!core.idle.hasCapacity()
-        && runs.yieldsToShort(run, wokenWorkWaits(held, thorough, now), now)) {
+    } else if (core.idle.hasCapacity()) {
+      offerCore(now);
+    } else if (runs.yieldsToShort(run, wokenWorkWaits(held, thorough, now), now)) {
       return park(true);
     }
     return thorough && runs.yieldsToStopped(run, keepsSpinning, now) ? park(false) : now;
+  }
+
+  /**
+   * Linux may wake a worker on this busy core, and leave it waiting for the next tick even though
+   * another core goes idle. So if work stays undone beside an idle processor, the thread yields.
+   */
+  private void offerCore(long now) {
+    if (now >= offerAt) {
+      offerAt = now + Tuning.OFFER_PERIOD;
+      boolean waits = worker.queue.size() > 0 || !core.global.isEmpty() || core.watch.isBehind(now);
+      if (core.watch.isVacant() && core.watch.needsWatcher()) {
+        StackRoom.requireForNativeCall();
+        core.idle.wakeOne(); // This worker may have been the watcher, and sysmon can be late.
+      }
+      if (waits && sawWorkWait) {
+        JdkThreads.yieldCarrier();
+      }
+      sawWorkWait = waits;
+    }
   }
 
   /**

@@ -101,6 +101,12 @@ final class Watch {
     }
   }
 
+  /** Whether a socket is ready or a timer is due, and the watcher has not yet come to it. */
+  boolean isBehind(long now) {
+    Poller current = poller;
+    return core.earliestTimer() <= now || (current != null && current.hasEvents());
+  }
+
   /** Readies the goroutines whose sockets are ready, unless another thread is polling. */
   void pollNow(EventBatch batch) {
     if (tryHold()) {

@@ -132,6 +132,9 @@ public final class Tuning {
   /** A long run asks the poller at each look, for two percent, unless another has just done so. */
   public static final long LONG_POLL_PERIOD = LOOK_PERIOD / 2;
 
+  /** A worker that is woken on an idle core is running within this time. */
+  public static final long OFFER_PERIOD = 50 * MICROSECOND;
+
   /** How often a long run takes the lock to compare its rank, and looks at others' queues. */
   public static final long REVIEW_PERIOD = 500 * MICROSECOND;
 
