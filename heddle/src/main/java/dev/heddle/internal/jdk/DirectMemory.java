@@ -9,7 +9,7 @@ public final class DirectMemory {
       (AtomicLong) Internals.constant(BITS, "RESERVED_MEMORY");
 
   /** The most bytes that they may take. */
-  public static final long LIMIT = (long) Internals.constant(BITS, "MAX_MEMORY");
+  public static final long LIMIT = (long) Internals.field(BITS, "MAX_MEMORY").get();
 
   private DirectMemory() {}
 

@@ -70,6 +70,11 @@ final class Internals {
     return field(type, name).get();
   }
 
+  /** As {@link #constant}, for an {@code int}. Boxing it would have the JDK generate a class. */
+  static int intConstant(Class<?> type, String name) {
+    return (int) field(type, name).get();
+  }
+
   /** An instance method of {@code type}. */
   static MethodHandle method(Class<?> type, String name, MethodType signature) {
     try {

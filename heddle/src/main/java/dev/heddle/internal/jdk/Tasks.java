@@ -16,14 +16,14 @@ public final class Tasks {
   private static final @Nullable VarHandle TIMEOUT =
       Release.CURRENT.schedulersKeepTimeouts() ? Internals.field(VIRTUAL, "timeoutTask") : null;
   private static final VarHandle BLOCKER = Internals.field(Thread.class, "parkBlocker");
-  private static final int STARTED = (int) Internals.constant(VIRTUAL, "STARTED");
-  private static final int YIELDED = (int) Internals.constant(VIRTUAL, "YIELDED");
-  private static final int PINNED = (int) Internals.constant(VIRTUAL, "PINNED");
-  private static final int TIMED_PINNED = (int) Internals.constant(VIRTUAL, "TIMED_PINNED");
+  private static final int STARTED = Internals.intConstant(VIRTUAL, "STARTED");
+  private static final int YIELDED = Internals.intConstant(VIRTUAL, "YIELDED");
+  private static final int PINNED = Internals.intConstant(VIRTUAL, "PINNED");
+  private static final int TIMED_PINNED = Internals.intConstant(VIRTUAL, "TIMED_PINNED");
 
   /** Where monitors pin, no thread is ever unmounted in this state. */
   private static final int BLOCKED =
-      Release.CURRENT.monitorsPin() ? -1 : (int) Internals.constant(VIRTUAL, "BLOCKED");
+      Release.CURRENT.monitorsPin() ? -1 : Internals.intConstant(VIRTUAL, "BLOCKED");
 
   static {
     var unused =

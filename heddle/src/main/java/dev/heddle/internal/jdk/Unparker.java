@@ -30,9 +30,9 @@ public final class Unparker {
   private static final class Direct {
     static final Class<?> VIRTUAL = Internals.type("java.lang.VirtualThread");
     static final VarHandle STATE = Internals.field(VIRTUAL, "state");
-    static final int PARKED = (int) Internals.field(VIRTUAL, "PARKED").get();
-    static final int TIMED_PARKED = (int) Internals.field(VIRTUAL, "TIMED_PARKED").get();
-    static final int UNPARKED = (int) Internals.field(VIRTUAL, "UNPARKED").get();
+    static final int PARKED = Internals.intConstant(VIRTUAL, "PARKED");
+    static final int TIMED_PARKED = Internals.intConstant(VIRTUAL, "TIMED_PARKED");
+    static final int UNPARKED = Internals.intConstant(VIRTUAL, "UNPARKED");
     static final MethodHandle SUBMIT =
         Internals.method(VIRTUAL, "submitRunContinuation", methodType(void.class))
             .asType(methodType(void.class, Thread.class));

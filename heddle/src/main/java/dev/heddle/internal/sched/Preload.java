@@ -67,9 +67,6 @@ public final class Preload {
       initialise(type);
     }
     var unused = new LongRun(); // Loads its parts.
-    if (!Preemption.isInstalled()) {
-      JdkThreads.startJdkPollers();
-    }
     ThreadUsage.allocatedBytes(JdkThreads.carrier());
     ThreadUsage.cpuTime(JdkThreads.carrier());
     ThreadUsage.isInNative(JdkThreads.carrier());

@@ -75,6 +75,9 @@ public final class SchedulerCore {
   private SchedulerCore(Settings settings, String name) {
     requireAvailable();
     Preload.run();
+    if (!Preemption.isInstalled()) {
+      JdkThreads.startJdkPollers();
+    }
     Observation.configure();
     this.settings = settings;
     this.name = name;

@@ -39,14 +39,14 @@ public final class Sites {
       MethodHandles.arrayElementVarHandle(MutableCallSite[].class);
 
   // Targets are only ever compared, so any two handles of one type serve.
-  private static final MethodHandle DISARMED = newTarget();
-  private static final MethodHandle ARMED = newTarget();
+  private static final MethodHandle DISARMED = target("onSpinWait");
+  private static final MethodHandle ARMED = target("yield");
 
   private Sites() {}
 
-  private static MethodHandle newTarget() {
+  private static MethodHandle target(String method) {
     try {
-      return MethodHandles.lookup().findStatic(Sites.class, "preload", methodType(void.class));
+      return MethodHandles.lookup().findStatic(Thread.class, method, methodType(void.class));
     } catch (ReflectiveOperationException missing) {
       throw JdkThreads.rethrow(missing);
     }
