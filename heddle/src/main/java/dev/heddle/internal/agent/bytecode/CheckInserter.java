@@ -40,15 +40,14 @@ public final class CheckInserter {
 
   private static List<MethodChecks> plan(ClassBytes file) {
     var changes = new ArrayList<MethodChecks>();
-    int methods = file.methods();
-    int method = methods + 2;
-    for (int left = file.unsigned16(methods); left > 0; left--, method = file.afterMember(method)) {
+    for (int method : file.methods()) {
       int name = method + 2;
       int attribute = file.codeOf(method);
-      if (attribute < 0 || file.isText(name, "<clinit>")) {
-        continue; // Other threads may be waiting for a class initialiser.
+      Code code = attribute < 0 ? null : new Code(file, attribute);
+      // A class initialiser gets no checks, since other threads may be waiting for it.
+      if (code == null || !code.mayLoop() || file.isText(name, "<clinit>")) {
+        continue;
       }
-      var code = new Code(file, attribute);
       var loops = new Loops(code);
       if (!loops.backEdges.isEmpty()) {
         var checks = new MethodChecks(file.text(name), code, loops);

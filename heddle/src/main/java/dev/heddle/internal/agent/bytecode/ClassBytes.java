@@ -4,6 +4,7 @@ import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
 
 /**
  * A class file, read where it lies; the layout is in chapter 4 of the JVM specification. A position
@@ -76,8 +77,12 @@ final class ClassBytes {
   /** The text constant whose index stands at {@code position}. */
   String text(int position) {
     int start = constants[unsigned16(position)];
+    // Decoding as UTF-8 is quicker, and rejects whatever the JVM's variant of it spells otherwise.
+    var text = new String(bytes, start + 2, unsigned16(start), StandardCharsets.UTF_8);
     try {
-      return new DataInputStream(new ByteArrayInputStream(bytes, start, bytes.length)).readUTF();
+      return text.indexOf('\uFFFD') < 0
+          ? text
+          : new DataInputStream(new ByteArrayInputStream(bytes, start, bytes.length)).readUTF();
     } catch (IOException malformed) {
       throw new UncheckedIOException(malformed);
     }
@@ -117,18 +122,24 @@ final class ClassBytes {
         && isText(position + 2, method.substring(type));
   }
 
-  /** The position of the count of methods, which they follow. */
-  int methods() {
+  /** The position of each method. */
+  int[] methods() {
     int interfaces = poolEnd + 6;
     int fields = interfaces + 2 + 2 * unsigned16(interfaces);
     int position = fields + 2;
     for (int left = unsigned16(fields); left > 0; left--) {
       position = afterMember(position);
     }
-    return position;
+    var methods = new int[unsigned16(position)];
+    position += 2;
+    for (int index = 0; index < methods.length; index++) {
+      methods[index] = position;
+      position = afterMember(position);
+    }
+    return methods;
   }
 
-  int afterMember(int member) {
+  private int afterMember(int member) {
     int position = member + MEMBER_HEADER + 2;
     for (int left = unsigned16(member + MEMBER_HEADER); left > 0; left--) {
       position = afterAttribute(position);

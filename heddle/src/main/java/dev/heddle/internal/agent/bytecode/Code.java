@@ -29,6 +29,23 @@ final class Code {
     return file.bytes[start + offset] & 0xff;
   }
 
+  /** Whether any instruction may jump backward. It rules out most methods in one quick pass. */
+  boolean mayLoop() {
+    byte[] bytes = file.bytes;
+    for (int position = start, end = start + length; position < end; ) {
+      int opcode = bytes[position] & 0xff;
+      int size = Opcode.length(opcode);
+      if (size == 0
+          || (size >= 3
+              && Opcode.jumpsOnce(opcode)
+              && (short) file.unsigned16(position + 1) <= 0)) {
+        return true;
+      }
+      position += size;
+    }
+    return false;
+  }
+
   /** The offset of the following instruction. */
   int next(int offset) {
     int opcode = opcode(offset);

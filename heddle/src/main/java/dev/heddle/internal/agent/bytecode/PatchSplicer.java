@@ -41,24 +41,20 @@ public final class PatchSplicer implements CodeTables.Relocation {
     for (int index = 0; index < places.length; index++) {
       Patch patch = patches.get(index);
       places[index] = find(patch.method());
-      String hookType =
-          switch (patch.kind()) {
-            case FORWARD -> typeOf(patch.method()).descriptorString();
-            case ANNOUNCE ->
-                "(" + typeOf(patch.method()).parameterList().getLast().descriptorString() + ")V";
-            case REDIRECT, DROP ->
-                changeCalls(
-                    new Code(file, places[index]), patch, Splice.hook(firstConstant, index));
-          };
+      MethodTypeDesc type = typeOf(patch.method());
+      String hookType = type.descriptorString();
+      if (!patch.callee().isEmpty()) {
+        hookType =
+            changeCalls(new Code(file, places[index]), patch, Splice.hook(firstConstant, index));
+      } else if (patch.kind() == Patch.Kind.ANNOUNCE) {
+        hookType = "(" + type.parameterList().getLast().descriptorString() + ")V";
+      }
       splice.putHook(firstConstant, index, patch.hook(), hookType);
     }
-    int method = file.methods() + 2;
-    for (int left = file.unsigned16(method - 2);
-        left > 0;
-        left--, method = file.afterMember(method)) {
+    for (int method : file.methods()) { // The splice can only go forward.
       for (int index = 0; index < places.length; index++) {
         Patch patch = patches.get(index);
-        if (places[index] == file.codeOf(method) && patch.callee().isEmpty()) {
+        if (patch.callee().isEmpty() && places[index] == file.codeOf(method)) {
           rewrite(new Code(file, places[index]), patch, Splice.hook(firstConstant, index));
         }
       }
@@ -68,10 +64,7 @@ public final class PatchSplicer implements CodeTables.Relocation {
 
   /** The position of the code of a method, given its name and descriptor. */
   private int find(String wanted) {
-    int method = file.methods() + 2;
-    for (int left = file.unsigned16(method - 2);
-        left > 0;
-        left--, method = file.afterMember(method)) {
+    for (int method : file.methods()) {
       if (file.isMember(method + 2, wanted) && file.codeOf(method) >= 0) {
         return file.codeOf(method);
       }
