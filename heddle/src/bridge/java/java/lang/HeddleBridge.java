@@ -1,18 +1,25 @@
 package java.lang;
 
 import java.io.FileDescriptor;
+import java.io.IOException;
+import java.io.InputStream;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.invoke.MutableCallSite;
 import java.lang.reflect.Field;
+import java.security.ProtectionDomain;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
 import jdk.internal.access.SharedSecrets;
+import jdk.internal.loader.BuiltinClassLoader;
 import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.annotation.DontInline;
 import jdk.internal.vm.annotation.ForceInline;
@@ -65,6 +72,36 @@ public final class HeddleBridge {
   private static final int EAGAIN = -11;
 
   private HeddleBridge() {}
+
+  /**
+   * Defines classes from a jar, in the loader and the domain of a class that came from it. It
+   * defines none where loading means more than that: in a loader of the program's own, or from a
+   * signed or sealed jar.
+   */
+  static void defineClasses(Object[] parts) throws IOException {
+    Class<?> sibling = (Class<?>) parts[0];
+    ZipFile jar = (ZipFile) parts[1];
+    ClassLoader loader = sibling.getClassLoader();
+    ProtectionDomain domain = sibling.getProtectionDomain();
+    if (!(loader instanceof BuiltinClassLoader)
+        || sibling.getSigners() != null
+        || (!sibling.getModule().isNamed() && sibling.getPackage().isSealed())) {
+      return;
+    }
+    for (Object each : (List<?>) parts[2]) {
+      String name = (String) each;
+      ZipEntry entry = jar.getEntry(name.replace('.', '/').concat(".class"));
+      synchronized (loader.getClassLoadingLock(name)) {
+        if (entry != null && loader.findLoadedClass(name) == null) {
+          try (InputStream in = jar.getInputStream(entry)) {
+            var bytes = new byte[(int) entry.getSize()];
+            int length = in.readNBytes(bytes, 0, bytes.length);
+            UNSAFE.defineClass(name, bytes, 0, length, loader, domain);
+          }
+        }
+      }
+    }
+  }
 
   static void connectChecks(Object[] parts) {
     sites = (MutableCallSite[]) parts[0];

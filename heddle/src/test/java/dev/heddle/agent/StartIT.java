@@ -79,6 +79,24 @@ class StartIT {
     assertHealthy(Jvm.agent().with("-Dheddle.poller=nio", "-Dheddle.required").run(Program.class));
   }
 
+  /** A class that the agent does not define ahead costs start-up twice as much. */
+  @Test
+  void nearlyAllOfTheAgentsClassesAreDefinedInOnePass() throws Exception {
+    Path spaced = Files.copy(Jvm.JAR, folder.resolve("heddle agent.jar"));
+    var jvm = new Jvm(List.of(), List.of("-javaagent:" + spaced, "-Xlog:class+load"));
+    List<String> loaded =
+        Jvm.finish(jvm.command("-version"))
+            .succeeded()
+            .out()
+            .lines()
+            .filter(line -> line.contains(" dev.heddle.internal."))
+            .toList();
+    long searchedFor = loaded.stream().filter(line -> line.contains("agent.jar")).count();
+    assertThat(searchedFor)
+        .as("classes that the loader searched for, of %s", loaded)
+        .isBetween(1L, loaded.size() / 4L);
+  }
+
   /** Its manifest does not let the agent change a class that is already loaded. */
   private ProcessBuilder executableJar(String... flags) throws Exception {
     Path jar =

@@ -31,6 +31,8 @@ final class Installer {
     if (refusal != null) {
       throw new IllegalStateException(refusal);
     }
+    Bridge bridge = connect(instrumentation);
+    bridge.defineOwnClasses(StartUpClasses.names());
     Settings settings;
     List<String> excluded;
     try {
@@ -46,7 +48,6 @@ final class Installer {
       Agent.stop(instrumentation, String.valueOf(badSetting.getMessage()));
       return;
     }
-    Bridge bridge = connect(instrumentation);
     var patcher = new Patcher(instrumentation);
     var inserter = new CheckTransformer(excluded);
     var preemptor = new Preemptor(bridge);

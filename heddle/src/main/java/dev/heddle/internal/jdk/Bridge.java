@@ -7,7 +7,9 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MutableCallSite;
+import java.net.URI;
 import java.security.CodeSource;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
@@ -15,6 +17,7 @@ import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.jar.JarFile;
 import java.util.zip.ZipFile;
+import org.jspecify.annotations.Nullable;
 
 /** Defines the classes of {@code src/bridge} inside {@code java.lang}, and calls them. */
 public final class Bridge {
@@ -32,6 +35,7 @@ public final class Bridge {
   /** Defines the classes. It needs {@code java.lang} open, and can be done once. */
   public Bridge() {
     defineOnce(STRUCTS);
+    Internals.initialise(NAME); // A handle into an uninitialised class costs a generated class.
   }
 
   /** The class that reads the JVM's records of threads. It needs no agent. */
@@ -56,16 +60,37 @@ public final class Bridge {
 
   /** Opening a resource takes 5 ms the first time, and opening the jar that holds it far less. */
   private static byte[] read(String resource) throws IOException {
-    CodeSource source = Bridge.class.getProtectionDomain().getCodeSource();
-    var file =
-        new File(
-            source == null || source.getLocation() == null ? "" : source.getLocation().getPath());
-    try (ZipFile jar = file.isFile() ? new JarFile(file, false) : null;
+    try (ZipFile jar = openOwnJar();
         InputStream in =
             jar != null
                 ? jar.getInputStream(jar.getEntry(resource))
                 : Bridge.class.getResourceAsStream("/" + resource)) {
       return Objects.requireNonNull(in, resource).readAllBytes();
+    }
+  }
+
+  /** The file that Heddle's classes come from, or null if they come from anything else. */
+  private static @Nullable ZipFile openOwnJar() throws IOException {
+    CodeSource source = Bridge.class.getProtectionDomain().getCodeSource();
+    if (source == null || source.getLocation() == null) {
+      return null;
+    }
+    String path = source.getLocation().getPath();
+    var file = new File(path.contains("%") ? URI.create(path).getPath() : path);
+    return file.isFile() ? new JarFile(file, false) : null;
+  }
+
+  /**
+   * Defines some of Heddle's own classes straight from its jar, without initialising them. Any that
+   * this does not reach are left to the class loader.
+   */
+  public void defineOwnClasses(List<String> names) {
+    try (ZipFile jar = openOwnJar()) {
+      if (jar != null) {
+        call("defineClasses", Bridge.class, jar, names);
+      }
+    } catch (IOException | RuntimeException | LinkageError leftToTheLoader) {
+      // The loader finds each class when it is needed, and reports any fault in it then.
     }
   }
 
