@@ -27,9 +27,11 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledForJreRange;
@@ -224,6 +226,47 @@ class SocketsUnderAgent {
               .parked();
       ends.satisfy().run();
       reader.get();
+    }
+  }
+
+  /** The unpark comes just as the poller has woken the reader, when the two could count as one. */
+  @Test
+  @EnabledForJreRange(minVersion = 25)
+  void anUnparkDuringAReadWhoseDataIsThereIsKept() throws Exception {
+    try (var unused = new VirtualThreads(1);
+        Ends ends = Kind.SOCKET.open.call()) {
+      var input = ((Socket) ends.waiting()).getInputStream();
+      ((Socket) ends.other()).setTcpNoDelay(true);
+      Body rounds =
+          () -> {
+            Thread reader = Thread.currentThread();
+            assertThat(input.read(new byte[100])).isOne();
+            for (int round = 0; round < 50; round++) {
+              ends.satisfy().run();
+              while (input.available() == 0) {
+                Thread.onSpinWait();
+              }
+              var hasRead = new AtomicBoolean();
+              var unparker =
+                  run(
+                      () -> {
+                        while (!hasRead.get() && reader.getState() == Thread.State.WAITING) {
+                          Thread.onSpinWait();
+                        }
+                        LockSupport.unpark(reader);
+                      });
+              assertThat(input.read(new byte[100])).isOne();
+              hasRead.set(true);
+              LockSupport.park();
+              unparker.get();
+              LockSupport.unpark(reader); // This pair leaves no permit for the next round.
+              LockSupport.park();
+            }
+          };
+      var reading = run(rounds).parked();
+      ends.satisfy().run();
+      assertThat(reading.thread().join(Duration.ofSeconds(20))).as("no unpark was lost").isTrue();
+      reading.get();
     }
   }
 

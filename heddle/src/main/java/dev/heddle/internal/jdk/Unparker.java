@@ -22,9 +22,17 @@ public final class Unparker {
 
   /** Wakes {@code thread}, if there is one, or makes its next park return at once. */
   public static void unpark(@Nullable Thread thread) {
-    if (!IS_DIRECT || !Direct.resume(thread)) {
+    if (!IS_DIRECT || !Direct.resume(thread, Direct.UNPARKED)) {
       LockSupport.unpark(thread);
     }
+  }
+
+  /**
+   * Wakes a parked virtual thread, which keeps any permit that others give it meanwhile; an
+   * ordinary wake-up would use that permit up. Returns false, having done nothing, if it cannot.
+   */
+  public static boolean resumeKeepingPermit(Thread thread) {
+    return IS_DIRECT && Direct.UNBLOCKED >= 0 && Direct.resume(thread, Direct.UNBLOCKED);
   }
 
   private static final class Direct {
@@ -33,13 +41,18 @@ public final class Unparker {
     static final int PARKED = Internals.intConstant(VIRTUAL, "PARKED");
     static final int TIMED_PARKED = Internals.intConstant(VIRTUAL, "TIMED_PARKED");
     static final int UNPARKED = Internals.intConstant(VIRTUAL, "UNPARKED");
+
+    /** The JDK resumes a thread from this state as from the one above, but leaves its permit. */
+    static final int UNBLOCKED =
+        Release.CURRENT.monitorsPin() ? -1 : Internals.intConstant(VIRTUAL, "UNBLOCKED");
+
     static final MethodHandle SUBMIT =
         Internals.method(VIRTUAL, "submitRunContinuation", methodType(void.class))
             .asType(methodType(void.class, Thread.class));
 
     static {
       Thread unscheduled = JdkThreads.virtualBuilder(dropped -> {}).unstarted(() -> {});
-      resume(unscheduled);
+      resume(unscheduled, UNPARKED);
       submit(unscheduled);
     }
 
@@ -47,12 +60,12 @@ public final class Unparker {
       return state == PARKED || state == TIMED_PARKED;
     }
 
-    static boolean resume(@Nullable Thread thread) {
+    static boolean resume(@Nullable Thread thread, int runnableState) {
       if (!VIRTUAL.isInstance(thread)) {
         return false;
       }
       int state = (int) STATE.getOpaque(thread);
-      if (!isParked(state) || !STATE.compareAndSet(thread, state, UNPARKED)) {
+      if (!isParked(state) || !STATE.compareAndSet(thread, state, runnableState)) {
         return false;
       }
       submit(thread);

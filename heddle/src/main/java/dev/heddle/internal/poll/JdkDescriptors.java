@@ -2,6 +2,7 @@ package dev.heddle.internal.poll;
 
 import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.jdk.Unparker;
 import dev.heddle.internal.os.Errno;
 import dev.heddle.internal.os.Syscall;
 import java.io.IOException;
@@ -42,31 +43,27 @@ public final class JdkDescriptors {
             ? known
             : register(descriptor);
     PollSlot slot = registration.slot(write);
-    boolean readWasSkipped = !write && registration.drained && nanos <= 0;
+    SkippedRead skipped = !write && registration.drained && nanos <= 0 ? new SkippedRead() : null;
     if (!write) {
       registration.drained = false; // The wait consumes readiness, so a real read must follow.
     }
     if (!slot.prepare()) {
       return;
     }
-    boolean parked = false;
     try {
       Errno.check(registration.watch());
-      if (isOpen.getAsBoolean() && !registration.ended && slot.commit(Thread.currentThread())) {
-        parked = true;
-        if (nanos > 0) {
+      Runnable waiter = skipped != null ? skipped : Thread.currentThread();
+      if (isOpen.getAsBoolean() && !registration.ended && slot.commit(waiter)) {
+        if (skipped != null) {
+          skipped.park(registration);
+        } else if (nanos > 0) {
           LockSupport.parkNanos(registration, nanos);
         } else {
           LockSupport.park(registration);
         }
       }
     } finally {
-      boolean wokenByProgram = parked && slot.isAwaited();
       slot.finish();
-      if (wokenByProgram && readWasSkipped && !Thread.currentThread().isInterrupted()) {
-        // If the data was there all along, the JDK would not have parked and used up the permit.
-        LockSupport.unpark(Thread.currentThread());
-      }
     }
   }
 
@@ -135,6 +132,39 @@ public final class JdkDescriptors {
       throw Errno.failure(result);
     }
     return fresh;
+  }
+
+  /**
+   * The wait that follows a read which {@link #receive} skipped. The data may have been there all
+   * along, and then the JDK would not have parked, so this wait must cost the reader no permit that
+   * the program gives it. The poller wakes the reader without using a permit up. A wait that ends
+   * in any other way leaves one behind, which at worst makes a later park return early.
+   */
+  private static final class SkippedRead implements Runnable {
+    private final Thread reader = Thread.currentThread();
+
+    /**
+     * Written by whoever signals the slot. If the reader sees it set and the signaller then clears
+     * it, the signaller's unpark is still to come, and leaves the permit instead.
+     */
+    private volatile boolean keptPermit;
+
+    void park(Object blocker) {
+      LockSupport.park(blocker);
+      if (!keptPermit) {
+        LockSupport.unpark(reader);
+      }
+    }
+
+    /** Wakes the reader. */
+    @Override
+    public void run() {
+      keptPermit = true;
+      if (!Unparker.resumeKeepingPermit(reader)) {
+        keptPermit = false;
+        LockSupport.unpark(reader);
+      }
+    }
   }
 
   /**
