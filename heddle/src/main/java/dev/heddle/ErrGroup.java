@@ -1,5 +1,7 @@
 package dev.heddle;
 
+import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.ScopedValues;
 import java.nio.channels.ClosedByInterruptException;
 import java.util.Objects;
 import java.util.concurrent.CancellationException;
@@ -11,6 +13,10 @@ import org.jspecify.annotations.Nullable;
 /**
  * Goroutines that succeed or fail together. The first failure cancels the group's context, and
  * cancelling that context, by any route, interrupts every task.
+ *
+ * <p>Every task sees the {@code ScopedValue} bindings that were in force when the group was opened,
+ * whichever thread starts it. Close the group within the scope of those bindings, or its tasks go
+ * on seeing them after that scope has ended.
  *
  * {@snippet :
  * try (var group = ErrGroup.open(context, 8)) {
@@ -25,6 +31,9 @@ public final class ErrGroup implements AutoCloseable {
   private final Context context;
   private final @Nullable Semaphore slots;
   private final WaitGroup running = new WaitGroup();
+
+  /** The opener's scoped values. It is null only in a JVM that cannot start a goroutine. */
+  private final @Nullable Object bindings = JdkThreads.ACCESSIBLE ? ScopedValues.capture() : null;
 
   /** Set by the first task to fail, before it is counted out. */
   private final AtomicReference<@Nullable Throwable> firstFailure = new AtomicReference<>();
@@ -87,7 +96,7 @@ public final class ErrGroup implements AutoCloseable {
       if (finished) {
         throw new IllegalStateException("the ErrGroup has finished, and starts no more tasks");
       }
-      Go.go(() -> run(task));
+      Go.goWith(bindings, () -> run(task));
     } catch (RuntimeException | Error notStarted) {
       leave(counted);
       throw notStarted;

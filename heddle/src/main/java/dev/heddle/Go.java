@@ -1,6 +1,7 @@
 package dev.heddle;
 
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.ScopedValues;
 import dev.heddle.internal.sched.Preemption;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Worker;
@@ -60,6 +61,15 @@ public final class Go {
       return Mode.UNAVAILABLE;
     }
     return Preemption.isInstalled() ? Mode.AGENT : Mode.LIBRARY;
+  }
+
+  /** As {@link #go(Task)}, with the scoped values that {@link ScopedValues#capture} returned. */
+  static void goWith(@Nullable Object bindings, Task task) {
+    Thread goroutine = SchedulerCore.current().threadFactory().newThread(asRunnable(task));
+    if (bindings != null) {
+      ScopedValues.passTo(goroutine, bindings);
+    }
+    goroutine.start();
   }
 
   static Runnable asRunnable(Task task) {
