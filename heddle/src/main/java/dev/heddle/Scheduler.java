@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -23,8 +24,12 @@ public final class Scheduler implements AutoCloseable {
 
   private final SchedulerCore core;
 
-  private Scheduler(SchedulerCore core) {
+  /** Whether its name is reserved for it. Cleared by the first {@link #close}. */
+  private final AtomicBoolean holdsName;
+
+  private Scheduler(SchedulerCore core, boolean holdsName) {
     this.core = core;
+    this.holdsName = new AtomicBoolean(holdsName);
   }
 
   /**
@@ -37,7 +42,7 @@ public final class Scheduler implements AutoCloseable {
   public static Scheduler global() {
     Scheduler made;
     while ((made = GLOBAL.get()) == null) {
-      GLOBAL.compareAndSet(null, new Scheduler(SchedulerCore.global()));
+      GLOBAL.compareAndSet(null, new Scheduler(SchedulerCore.global(), false));
     }
     return made;
   }
@@ -45,6 +50,14 @@ public final class Scheduler implements AutoCloseable {
   /** A builder that starts from the {@code heddle.*} system properties. */
   public static Builder builder() {
     return new Builder();
+  }
+
+  /**
+   * The name that its OS threads, diagnostics and metrics bear. The global scheduler's is {@code
+   * heddle}.
+   */
+  public String name() {
+    return core.name();
   }
 
   /** Starts a goroutine here. What it throws goes to its uncaught exception handler. */
@@ -80,12 +93,14 @@ public final class Scheduler implements AutoCloseable {
 
   /**
    * The stats of every scheduler that is open or still runs goroutines, by name and oldest first.
-   * The global one is named {@code heddle}.
+   * The global one is named {@code heddle}. A closed one is left out if an open one has its name.
    */
   public static Map<String, Stats> allStats() {
     var all = new LinkedHashMap<String, Stats>();
     for (SchedulerCore live : Schedulers.live()) {
-      all.put(live.name(), Stats.of(live.snapshot()));
+      if (!live.isClosed() || !all.containsKey(live.name())) {
+        all.put(live.name(), Stats.of(live.snapshot()));
+      }
     }
     return all;
   }
@@ -97,13 +112,30 @@ public final class Scheduler implements AutoCloseable {
   @Override
   public void close() {
     core.close();
+    if (holdsName.compareAndSet(true, false)) {
+      SchedulerNames.release(core.name());
+    }
   }
 
   /** Sets up a scheduler. */
   public static final class Builder {
     private Settings settings = SchedulerCore.defaultSettings();
 
+    private @Nullable String name;
+
     private Builder() {}
+
+    /**
+     * Sets the name that the scheduler's OS threads, diagnostics and metrics bear. By default it is
+     * {@code heddle} and a number.
+     *
+     * @throws IllegalArgumentException unless {@code name} has 1 to 64 letters, digits, dots,
+     *     underscores and hyphens, and is not {@code heddle}, with or without a number
+     */
+    public Builder name(String name) {
+      this.name = SchedulerNames.checked(name);
+      return this;
+    }
 
     /**
      * Sets how many goroutines may run at once, from 1 to 4,096. By default it follows the
@@ -135,10 +167,21 @@ public final class Scheduler implements AutoCloseable {
     /**
      * Makes the scheduler.
      *
-     * @throws IllegalStateException if {@link Go#mode} is {@link Mode#UNAVAILABLE}
+     * @throws IllegalStateException if {@link Go#mode} is {@link Mode#UNAVAILABLE}, or a scheduler
+     *     of the same {@linkplain #name name} is open
      */
     public Scheduler build() {
-      return new Scheduler(new SchedulerCore(settings));
+      String chosen = name;
+      if (chosen == null) {
+        return new Scheduler(new SchedulerCore(settings), false);
+      }
+      SchedulerNames.reserve(chosen);
+      try {
+        return new Scheduler(new SchedulerCore(settings, chosen), true);
+      } catch (RuntimeException | Error notMade) {
+        SchedulerNames.release(chosen);
+        throw notMade;
+      }
     }
   }
 }

@@ -72,7 +72,8 @@ public final class SchedulerCore {
     this(settings, "heddle" + SERIAL.incrementAndGet());
   }
 
-  private SchedulerCore(Settings settings, String name) {
+  /** Makes a scheduler whose threads and diagnostics bear {@code name}. */
+  public SchedulerCore(Settings settings, String name) {
     requireAvailable();
     Preload.run();
     if (!Preemption.isInstalled()) {
@@ -211,7 +212,8 @@ public final class SchedulerCore {
     }
   }
 
-  boolean isClosed() {
+  /** Whether {@link #close} has taken effect. */
+  public boolean isClosed() {
     return closed;
   }
 
