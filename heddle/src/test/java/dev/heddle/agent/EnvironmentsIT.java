@@ -2,6 +2,8 @@ package dev.heddle.agent;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.heddle.Scheduler;
 import dev.heddle.diag.Diagnostics;
@@ -13,6 +15,7 @@ import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
@@ -109,6 +112,33 @@ class EnvironmentsIT {
     Jvm.Result result = jvm.run(Bare.class).succeeded();
     assertThat(result.out()).isEqualTo("1");
     assertThat(result.err()).isEmpty();
+  }
+
+  /** Asks for an impossible parallelism, confines itself to one core, and waits for the effect. */
+  static final class Confined {
+    public static void main(String[] arguments) throws Exception {
+      for (int refused : new int[] {0, 40_000}) {
+        assertThatIllegalArgumentException()
+            .isThrownBy(() -> VirtualThreads.SCHEDULER.setParallelism(refused));
+      }
+      assertThat(VirtualThreads.SCHEDULER.getParallelism()).isGreaterThan(1);
+      String core =
+          Files.readString(Path.of("/proc/self/status"))
+              .replaceFirst("(?s).*Cpus_allowed_list:\\s*(\\d+).*", "$1");
+      String self = Long.toString(ProcessHandle.current().pid());
+      var confine = new ProcessBuilder("taskset", "-a", "-p", "-c", core, self);
+      while (VirtualThreads.SCHEDULER.getParallelism() > 1) {
+        confine.start().waitFor(); // It stops short if a thread ends meanwhile, so it is repeated.
+        Thread.startVirtualThread(() -> Native.sleepMicros(100_000)).join();
+      }
+    }
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void theProcessorsFollowTheCpuLimitAfterARefusedResize() throws Exception {
+    assumeTrue(Runtime.getRuntime().availableProcessors() > 1, "there must be a core to lose");
+    Jvm.agent().run(Confined.class).succeeded();
   }
 
   @Test
