@@ -26,7 +26,8 @@ class OpenTelemetryIT {
             .with("-Dheddle.required", "-Dheddle.procs=1", "-XX:TieredStopAtLevel=1")
             .with("-Dotel.traces.exporter=none", "-Dotel.metrics.exporter=none")
             .with("-Dotel.logs.exporter=none", "-Dotel.javaagent.logging=none")
-            .with("-XX:-PrintWarnings") // The JVM would warn that OpenTelemetry limits class sharing.
+            .with(
+                "-XX:-PrintWarnings") // The JVM would warn that OpenTelemetry limits class sharing.
             .run(Program.class);
     assertThat(result.succeeded().out()).contains("traceparent: 00-");
     assertThat(result.err()).isEmpty();
@@ -41,10 +42,11 @@ class OpenTelemetryIT {
               Thread.onSpinWait();
             }
           });
-      try (var listener = new ServerSocket(0, 1, InetAddress.getByName("127.0.0.1"));
+      try (var listener = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
           var executor = Executors.newVirtualThreadPerTaskExecutor()) {
         var served = executor.submit(() -> serve(listener));
-        var page = URI.create("http://127.0.0.1:" + listener.getLocalPort()).toURL();
+        String host = listener.getInetAddress().getHostAddress();
+        var page = new URI("http", null, host, listener.getLocalPort(), "/", null, null).toURL();
         assertThat(executor.submit(() -> page.openStream().read()).get()).isEqualTo('!');
         System.out.println(served.get());
       }
