@@ -51,7 +51,9 @@ class EnvironmentsIT {
     Jvm jvm = Jvm.agent().with("-XX:+UnlockExperimentalVMOptions", "-XX:-VMContinuations");
     Jvm.Result result = jvm.run(StartIT.Program.class).succeeded();
     assertThat(result.out()).startsWith("LIBRARY on ");
-    assertThat(result.err()).hasLineCount(1).contains("scheduler patches are off");
+    assertThat(result.err())
+        .hasLineCount(1)
+        .contains("scheduler patches are off", "cannot be given a scheduler");
   }
 
   @Test

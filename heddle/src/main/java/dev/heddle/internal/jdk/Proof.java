@@ -25,7 +25,12 @@ public final class Proof extends SchedulerPool implements Runnable {
    * @throws IllegalStateException or {@link LinkageError} if this JDK is not as expected
    */
   public static void require() {
-    new Proof().prove();
+    try {
+      new Proof().prove();
+    } catch (UnsupportedOperationException noContinuations) {
+      throw new IllegalStateException(
+          "this JVM's virtual threads cannot be given a scheduler", noContinuations);
+    }
   }
 
   private void prove() {
