@@ -65,10 +65,12 @@ public final class HeddleBridge {
   private static final int JDK_READ = 4;
   private static final int JDK_WRITE = 5;
 
-  /** The exception: written by the first callers, which all find the same method. */
+  /**
+   * Unlike the other fields, written by the first callers of each, which all find the same method.
+   */
   private static final @Stable MethodHandle[] LINKED = new MethodHandle[6];
 
-  /** Linux's, negated, as Heddle's reads and writes return it. */
+  /** Linux's number for that error, negated, as Heddle's reads and writes return it. */
   private static final int EAGAIN = -11;
 
   private HeddleBridge() {}
@@ -78,9 +80,9 @@ public final class HeddleBridge {
    * defines none where loading means more than that: in a loader of the program's own, or from a
    * signed or sealed jar.
    */
-  static void defineClasses(Object[] parts) throws IOException {
-    Class<?> sibling = (Class<?>) parts[0];
-    ZipFile jar = (ZipFile) parts[1];
+  static void defineClasses(Object[] arguments) throws IOException {
+    Class<?> sibling = (Class<?>) arguments[0];
+    ZipFile jar = (ZipFile) arguments[1];
     ClassLoader loader = sibling.getClassLoader();
     ProtectionDomain domain = sibling.getProtectionDomain();
     if (!(loader instanceof BuiltinClassLoader)
@@ -88,7 +90,7 @@ public final class HeddleBridge {
         || (!sibling.getModule().isNamed() && sibling.getPackage().isSealed())) {
       return;
     }
-    for (Object each : (List<?>) parts[2]) {
+    for (Object each : (List<?>) arguments[2]) {
       String name = (String) each;
       ZipEntry entry = jar.getEntry(name.replace('.', '/').concat(".class"));
       synchronized (loader.getClassLoadingLock(name)) {
@@ -103,25 +105,25 @@ public final class HeddleBridge {
     }
   }
 
-  static void connectChecks(Object[] parts) {
-    sites = (MutableCallSite[]) parts[0];
-    disarmed = (MethodHandle) parts[1];
-    workerType = (Class<?>) parts[2];
+  static void connectChecks(Object[] arguments) {
+    sites = (MutableCallSite[]) arguments[0];
+    disarmed = (MethodHandle) arguments[1];
+    workerType = (Class<?>) arguments[2];
     countdownOffset = UNSAFE.objectFieldOffset(workerType, "countdown");
-    look = (IntConsumer) parts[3];
+    look = (IntConsumer) arguments[3];
   }
 
-  static void connectBlocker(Object[] parts) {
-    beginBlocking = (BooleanSupplier) parts[0];
-    endBlocking = (Runnable) parts[1];
+  static void connectBlocker(Object[] arguments) {
+    beginBlocking = (BooleanSupplier) arguments[0];
+    endBlocking = (Runnable) arguments[1];
   }
 
-  /** It also links what a close and a reset need, since a close may come from a class loader. */
+  /** Sets the hooks, and links what a close and a reset need, since a class loader may close. */
   @SuppressWarnings("unchecked") // The agent's side has the type.
-  static void connectSockets(Object[] parts) {
-    forget = (IntConsumer) parts[0];
-    isRegistered = (IntPredicate) parts[1];
-    linker = (IntFunction<MethodHandle>) parts[2];
+  static void connectSockets(Object[] arguments) {
+    forget = (IntConsumer) arguments[0];
+    isRegistered = (IntPredicate) arguments[1];
+    linker = (IntFunction<MethodHandle>) arguments[2];
     forget(new FileDescriptor());
     var unused = reset();
   }
@@ -137,13 +139,13 @@ public final class HeddleBridge {
    * Overwrites a static final field of {@link VirtualThread}. That is sound only because the class
    * has just been initialised, so no compiled code holds the old value and no thread depends on it.
    */
-  static void replace(Object[] parts) throws NoSuchFieldException {
-    Field field = VirtualThread.class.getDeclaredField((String) parts[0]);
-    if (!field.getType().isInstance(parts[1])) {
+  static void replace(Object[] arguments) throws NoSuchFieldException {
+    Field field = VirtualThread.class.getDeclaredField((String) arguments[0]);
+    if (!field.getType().isInstance(arguments[1])) {
       throw new IllegalStateException("the JDK's " + field + " has an unexpected type");
     }
     UNSAFE.ensureClassInitialized(VirtualThread.class);
-    REPLACED.put(field, swap(field, parts[1]));
+    REPLACED.put(field, swap(field, arguments[1]));
   }
 
   static void restore(Object[] none) {
@@ -157,16 +159,16 @@ public final class HeddleBridge {
         UNSAFE.staticFieldBase(field), UNSAFE.staticFieldOffset(field), value);
   }
 
-  static void requireDefaultScheduler(Object[] parts) {
+  static void requireDefaultScheduler(Object[] arguments) {
     Thread unstarted = Thread.ofVirtual().unstarted(Thread.currentThread());
     long scheduler = UNSAFE.objectFieldOffset(VirtualThread.class, "scheduler");
-    if (UNSAFE.getReference(unstarted, scheduler) != parts[0]) {
+    if (UNSAFE.getReference(unstarted, scheduler) != arguments[0]) {
       throw new IllegalStateException("the JDK does not use the replaced scheduler");
     }
   }
 
-  static void enableNativeAccess(Object[] parts) {
-    Module module = (Module) parts[0];
+  static void enableNativeAccess(Object[] arguments) {
+    Module module = (Module) arguments[0];
     if (module.isNamed()) {
       module.implAddEnableNativeAccess();
     } else {
@@ -227,7 +229,10 @@ public final class HeddleBridge {
   public static void look(int site) {
     Thread carrier = Thread.currentCarrierThread();
     if (carrier.getClass() == workerType) {
-      UNSAFE.putInt(carrier, countdownOffset, Short.MAX_VALUE); // In case the look overflows.
+      UNSAFE.putInt(
+          carrier,
+          countdownOffset,
+          Short.MAX_VALUE); // This stands if the look overflows the stack.
       try {
         look.accept(site);
       } catch (StackOverflowError atTheVeryEnd) {
@@ -253,7 +258,7 @@ public final class HeddleBridge {
     return begin() ? 0 : -1;
   }
 
-  /** Likewise, for a call that may or may not block. */
+  /** As {@link #beginWithToken()}, for a call that may or may not block. */
   public static long beginWithToken(boolean blocks) {
     return blocks ? beginWithToken() : -1;
   }
@@ -321,7 +326,10 @@ public final class HeddleBridge {
     return result == EAGAIN ? IOStatus.UNAVAILABLE : result;
   }
 
-  /** Linking each of these takes a millisecond, which a program with no socket is spared. */
+  /**
+   * A hook, linked on first use. That takes a millisecond, which a program with no socket is
+   * spared.
+   */
   @ForceInline
   private static MethodHandle linked(int place) throws ReflectiveOperationException {
     MethodHandle known = LINKED[place];

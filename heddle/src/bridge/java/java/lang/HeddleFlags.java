@@ -34,11 +34,11 @@ final class HeddleFlags {
     originOffset = places[4];
   }
 
-  /** Replaces the name in {@code parts} with whether that flag is on. */
-  static void isOn(Object[] parts) {
+  /** Replaces the name in {@code arguments} with whether that flag is on. */
+  static void isOn(Object[] arguments) {
     var flags = new HeddleFlags();
-    long flag = flags.find((String) parts[0]);
-    parts[0] = flag != 0 && UNSAFE.getByte(flags.valueOf(flag)) != 0;
+    long flag = flags.find((String) arguments[0]);
+    arguments[0] = flag != 0 && UNSAFE.getByte(flags.valueOf(flag)) != 0;
   }
 
   /**

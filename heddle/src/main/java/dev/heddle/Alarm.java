@@ -8,8 +8,8 @@ import java.time.Instant;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Go's Timer: a channel that delivers, once and never early, the time at which it went off. It is
- * never closed. One that is dropped without {@link #stop} is simply collected.
+ * A channel that delivers, once and never early, the time at which it went off, as Go's Timer does.
+ * It is never closed. One that is dropped without {@link #stop} is simply collected.
  */
 public final class Alarm extends ChannelReceiver<Instant> implements Receiver<Instant> {
   /** The channel of every alarm that has a task. Nothing is ever sent on it. */
@@ -29,8 +29,8 @@ public final class Alarm extends ChannelReceiver<Instant> implements Receiver<In
   }
 
   /**
-   * Go's AfterFunc: an alarm that delivers nothing, and runs {@code task} in a new goroutine when
-   * it goes off. With no JVM flag the task gets an ordinary virtual thread.
+   * An alarm that delivers nothing, and runs {@code task} in a new goroutine when it goes off, as
+   * Go's AfterFunc does. With no JVM flag the task gets an ordinary virtual thread.
    */
   public static Alarm after(Duration delay, Task task) {
     return new Alarm(delay, new TaskTimer(Go.asRunnable(task)));
@@ -50,7 +50,10 @@ public final class Alarm extends ChannelReceiver<Instant> implements Receiver<In
     return task != null ? task.start(nanos) : ((TimerChannel) channel).start(nanos, 0);
   }
 
-  /** Its monitor keeps a stop out of the middle of a reset. Firing does not take it. */
+  /**
+   * The timer of an alarm that has a task. Its monitor keeps a stop out of the middle of a reset.
+   * Firing does not take the monitor.
+   */
   private static final class TaskTimer extends Timer {
     static {
       Callbacks.preload();

@@ -11,14 +11,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * The one mechanism beneath channels, contexts, timers and wait groups (Go's hchan). It is
  * <i>open</i>, then <i>closed</i> for good. All but {@link #send} and {@link #receive} may be
- * called on a carrier.
+ * called on a carrier, that is, by a worker between two goroutines or by sysmon.
  *
  * <p>Invariants while open, under the lock: a live receiver waits only while the buffer is empty, a
  * live sender only while it is full, and both at once only if they belong to one select. A waiter
  * is <i>live</i> until its {@link Wait} is settled; whoever meets a dead one drops it.
  *
- * <p>Whoever settles a wait has already made its transfer, so nobody barges, and unparks the thread
- * after unlocking. Unlike Go's, no operation holds two channels' locks: see {@link Select}.
+ * <p>Whoever settles a wait has already made its transfer, so no newcomer can take the value first,
+ * and unparks the thread after unlocking. Unlike Go's, no operation holds two channels' locks: see
+ * {@link Select}.
  */
 class Channel extends ChannelBuffer {
   /** Stands for a value that was not there in time. */
@@ -34,7 +35,7 @@ class Channel extends ChannelBuffer {
 
   /**
    * Two counters, the high one for sending and the low one for receiving: see {@link #epoch}.
-   * Written by {@link #publish} alone, plainly: the unlock that follows is the fence.
+   * Written by {@link #updateEpochs} alone, plainly: the unlock that follows is the fence.
    */
   private long epochs;
 
@@ -66,7 +67,7 @@ class Channel extends ChannelBuffer {
   /**
    * Brings the epochs up to date. Every change that may affect them ends with this, under the lock.
    */
-  final void publish() {
+  final void updateEpochs() {
     long before = epochs;
     int receiving = (int) before;
     int sending = (int) (before >>> 32);
@@ -80,9 +81,9 @@ class Channel extends ChannelBuffer {
 
   /** Sends within {@code nanos}, or returns false. */
   final boolean send(Object value, long nanos) throws InterruptedException {
-    Object result = put(value, nanos > 0, begin(true, nanos));
+    Object result = put(value, nanos > 0, prepareCaller(true, nanos));
     if (result != null) {
-      result = finish(result, nanos);
+      result = awaitIfQueued(result, nanos);
     }
     if (result != null && result != NOTHING) {
       throw new ChanClosedException();
@@ -92,7 +93,7 @@ class Channel extends ChannelBuffer {
 
   /** As {@link #poll}, waiting up to {@code nanos}. */
   @Nullable Object receive(long nanos) throws InterruptedException {
-    return finish(take(nanos > 0, begin(false, nanos)), nanos);
+    return awaitIfQueued(take(nanos > 0, prepareCaller(false, nanos)), nanos);
   }
 
   /** Sends without waiting, or returns false. */
@@ -115,20 +116,24 @@ class Channel extends ChannelBuffer {
    * a buffered operation. A platform thread is checked here, as its {@code isInterrupted} may be
    * user code.
    */
-  private @Nullable Thread begin(boolean sending, long nanos) throws InterruptedException {
+  private @Nullable Thread prepareCaller(boolean sending, long nanos) throws InterruptedException {
     Thread caller = Thread.currentThread();
     if (caller.isVirtual()) {
       return caller;
     }
     if (nanos > 0 && canStream() && !isReady(epoch(sending))) {
-      stayAway(); // Once queued, it would cost its partner an unpark for each value.
+      backOff(); // A queued platform thread would cost its partner an unpark for each value.
     }
     Wait.throwIfInterrupted();
     return null;
   }
 
-  /** Turns what {@link #put} or {@link #take} returned into what the caller is left holding. */
-  final @Nullable Object finish(@Nullable Object result, long nanos) throws InterruptedException {
+  /**
+   * Passes on what {@link #put} or {@link #take} returned, or if that is a queued waiter, waits and
+   * returns its item. It returns {@link #NOTHING} on a timeout, and throws on an interrupt.
+   */
+  final @Nullable Object awaitIfQueued(@Nullable Object result, long nanos)
+      throws InterruptedException {
     if (result instanceof Waiter waiter) {
       if (waiter.park(nanos == Clock.NEVER ? nanos : Clock.after(nanos)) != Wait.ABANDONED) {
         return waiter.item;
@@ -162,11 +167,11 @@ class Channel extends ChannelBuffer {
         push(value);
         return null; // No live waiter can be queued, and no epoch changes.
       }
-      receiver = handOver(value);
-      if (receiver == null && !store(value)) {
+      receiver = giveToReceiver(value);
+      if (receiver == null && !tryBuffer(value)) {
         result = mayWait ? enqueue(new Waiter(this, value)) : NOTHING;
       }
-      publish();
+      updateEpochs();
     } finally {
       locked = false;
     }
@@ -210,7 +215,7 @@ class Channel extends ChannelBuffer {
       } else if (value == null && !closed) {
         value = mayWait ? enqueue(new Waiter(this, null)) : NOTHING;
       }
-      publish();
+      updateEpochs();
     } finally {
       locked = false;
     }
@@ -227,8 +232,11 @@ class Channel extends ChannelBuffer {
     return waiter;
   }
 
-  /** Gives {@code value} to the oldest live receiver and returns its thread. Needs the lock. */
-  final @Nullable Thread handOver(@Nullable Object value) {
+  /**
+   * Gives {@code value} to the oldest live receiver and returns its thread. The caller holds the
+   * lock.
+   */
+  final @Nullable Thread giveToReceiver(@Nullable Object value) {
     for (Waiter receiver; (receiver = receivers) != null; ) {
       receivers = receiver.leave(receiver);
       receiver.item = value;
@@ -239,8 +247,8 @@ class Channel extends ChannelBuffer {
     return null;
   }
 
-  /** Buffers {@code value} if there is room. Needs the lock. */
-  final boolean store(Object value) {
+  /** Buffers {@code value} if there is room. The caller holds the lock. */
+  final boolean tryBuffer(Object value) {
     if (count == capacity) {
       return false;
     }
@@ -250,7 +258,7 @@ class Channel extends ChannelBuffer {
   }
 
   /** Queues {@code waiter}, or returns false because its operation can proceed after all. */
-  boolean enlist(Waiter waiter) {
+  boolean tryEnqueue(Waiter waiter) {
     lock();
     try {
       boolean buffers = waiter.sending ? count < capacity : count > 0;
@@ -258,7 +266,7 @@ class Channel extends ChannelBuffer {
         return false;
       }
       enqueue(waiter);
-      publish();
+      updateEpochs();
       return true;
     } finally {
       locked = false;
@@ -275,7 +283,7 @@ class Channel extends ChannelBuffer {
         } else {
           receivers = waiter.leave(receivers);
         }
-        publish();
+        updateEpochs();
       }
     } finally {
       locked = false;
@@ -289,8 +297,8 @@ class Channel extends ChannelBuffer {
       lock();
       try {
         closed = true;
-        publish();
-        woken = handOver(null);
+        updateEpochs();
+        woken = giveToReceiver(null);
         for (Waiter sender; woken == null && (sender = senders) != null; ) {
           senders = sender.leave(sender);
           woken = sender.claim() ? sender.thread : null;
@@ -323,12 +331,12 @@ class Channel extends ChannelBuffer {
     }
   }
 
-  /** Whether any receiver is queued. Needs the lock. */
+  /** Whether any receiver is queued. The caller holds the lock. */
   final boolean hasReceivers() {
     return receivers != null;
   }
 
-  /** What a thread that receives here is said to wait in. */
+  /** What a dump says that a receiver on this channel is waiting for. */
   WaitReason.Kind receiveKind() {
     return WaitReason.Kind.CHANNEL_RECEIVE;
   }
@@ -338,7 +346,7 @@ class Channel extends ChannelBuffer {
     return false;
   }
 
-  /** The public type that this channel serves. */
+  /** The simple name of the public type that this channel serves. */
   String role() {
     return "Chan";
   }

@@ -15,9 +15,12 @@ import org.jspecify.annotations.Nullable;
 abstract class ChannelBuffer extends SpinLock {
   private static final int SMALLEST_CHUNK = 8;
   private static final int LARGEST_CHUNK = 256;
-  private static final long WATCH_NANOS = 250;
+
+  // A holder is streaming if it moves so many values in so long a sample.
   private static final int STREAM_VALUES = 6;
-  private static final long STAY_AWAY_NANOS = 3_000;
+  private static final long SAMPLE_NANOS = 250;
+
+  private static final long BACK_OFF_NANOS = 3_000;
   private static final Object[] NO_CHUNK = new Object[1];
 
   final int capacity;
@@ -33,30 +36,31 @@ abstract class ChannelBuffer extends SpinLock {
   }
 
   /**
-   * Stays away from a holder that is streaming values. Two cores that take turns at each value pass
-   * the lock's cache line to and fro, and together move fewer values than one would. A holder that
-   * works between values does not move the count that fast, and is not waited for.
+   * Backs off while the lock's holder is <i>streaming</i>: moving one value after another. Two
+   * cores that take turns at each value pass the lock's cache line to and fro, and together move
+   * fewer values than one would. A holder that works between values does not move the count that
+   * fast, and is not waited for.
    */
   @Override
   protected final void contend() {
     if (canStream()) {
-      int before = count; // Only a hint, so it needs no lock.
-      Clock.spin(WATCH_NANOS);
+      int before = count; // The count is only a hint here, so it is read without the lock.
+      Clock.spin(SAMPLE_NANOS);
       if (Math.abs(count - before) >= STREAM_VALUES) {
-        stayAway();
+        backOff();
       }
     }
     super.contend();
   }
 
-  /** Whether the buffer is large enough for one side to do a run of operations alone. */
+  /** Whether the buffer is large enough for one side to do many operations alone. */
   final boolean canStream() {
     return capacity >= 2 * STREAM_VALUES;
   }
 
-  /** Leaves the other side time for a run of operations. */
-  static void stayAway() {
-    Clock.spin(STAY_AWAY_NANOS);
+  /** Leaves the other side time for many operations. */
+  static void backOff() {
+    Clock.spin(BACK_OFF_NANOS);
   }
 
   /** Makes room for one {@link #push}. */
@@ -93,7 +97,8 @@ abstract class ChannelBuffer extends SpinLock {
     Object[] chunk = headChunk;
     if (head == chunk.length - 1) {
       headChunk = (Object[]) chunk[head];
-      chunk[head] = null; // Or a dead array in the old generation would keep its successors alive.
+      // A dead array in the old generation would otherwise keep its successors alive.
+      chunk[head] = null;
       chunk = headChunk;
       head = 0;
     }

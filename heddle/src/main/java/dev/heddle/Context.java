@@ -18,13 +18,14 @@ import org.jspecify.annotations.Nullable;
  * <p>Request values travel in a {@link ScopedValue}, not here.
  */
 public final class Context extends Dependent implements AutoCloseable {
-  // A context is live, then cancelled: its cause is fixed first, and counts from the moment that
-  // its signal closes. It stays in its parent's list until all below it is cancelled too, so every
-  // caller of cancel finds whatever another has yet to reach, and helps. No thread holds two locks.
+  // A context is live, and then cancelled. Its cause is fixed first, and becomes visible when its
+  // signal closes. It stays in its parent's list until all its descendants are cancelled too, so a
+  // second caller of cancel finds those that the first has yet to reach, and cancels them itself.
+  // No thread holds the locks of two contexts.
 
   private static final Context BACKGROUND = new Context(null, Clock.NEVER, null);
 
-  /** Closed on cancellation. Its lock is the context's lock. */
+  /** The channel that is closed on cancellation. Its lock is the context's lock. */
   private final Signal signal = new Signal();
 
   /** The earliest deadline of this context and its ancestors. */
@@ -303,7 +304,10 @@ public final class Context extends Dependent implements AutoCloseable {
     final Context context;
     final long due;
 
-    /** Worked out by the first to ask, since few do. Racing writers differ by nanoseconds. */
+    /**
+     * The deadline by the wall clock. The first thread to ask writes it, since few ask; threads
+     * that race to do so differ by nanoseconds.
+     */
     private volatile @Nullable Instant instant;
 
     Deadline(Context context, long due, @Nullable Instant instant) {
@@ -327,7 +331,8 @@ public final class Context extends Dependent implements AutoCloseable {
       if (context.newestDependent() == null) {
         context.detach();
       } else {
-        Callbacks.start(this); // There may be many, and calls to interrupt among them.
+        // A timer's thread must not walk a large tree, nor interrupt the program's threads.
+        Callbacks.start(this);
       }
     }
 
@@ -337,7 +342,7 @@ public final class Context extends Dependent implements AutoCloseable {
     }
   }
 
-  /** Has no stack trace, which would cost more than all the rest of a context's life. */
+  /** The default cause. A stack trace would cost more than all the rest of a context's life. */
   private static final class Cancelled extends CancellationException {
     private static final long serialVersionUID = 1;
 
@@ -352,7 +357,7 @@ public final class Context extends Dependent implements AutoCloseable {
     }
   }
 
-  /** Has no stack trace, which would show only the timer's thread. */
+  /** The cause at a deadline. It has no stack trace, which would show only the timer's thread. */
   private static final class Expired extends TimeoutException {
     private static final long serialVersionUID = 1;
 

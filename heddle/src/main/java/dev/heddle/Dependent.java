@@ -4,7 +4,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a {@link Context} cancels along with itself: a child, an action or a running call. */
 abstract class Dependent {
-  /** Null for what hangs from the background context, which never cancels anything. */
+  /** The context that cancels this. It is null in place of the background one, which never does. */
   final @Nullable Context parent;
 
   // The parent's list of dependents, guarded by the parent's lock.
@@ -15,7 +15,10 @@ abstract class Dependent {
     this.parent = parent == null || parent == Context.background() ? null : parent;
   }
 
-  /** Cancels this one alone, under no lock. Several threads may call it, and more than once. */
+  /**
+   * Cancels this and none of its own dependents. No lock is held. Several threads may call it, and
+   * more than once.
+   */
   abstract void onCancelled(Throwable cause);
 
   /** Joins the parent, or is cancelled at once if the parent is. */

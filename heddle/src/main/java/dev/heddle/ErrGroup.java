@@ -39,7 +39,7 @@ public final class ErrGroup implements AutoCloseable {
   private final AtomicReference<@Nullable Throwable> firstFailure = new AtomicReference<>();
 
   /**
-   * Set by {@link #join}, which then waits again. A starter counts itself in and then reads this,
+   * Set by {@link #finish}, which then waits again. A starter counts itself in and then reads this,
    * so it is either refused or waited for.
    */
   private volatile boolean finished;
@@ -54,12 +54,14 @@ public final class ErrGroup implements AutoCloseable {
     return new ErrGroup(parent, -1);
   }
 
-  /** A group that runs up to {@code limit} tasks at a time. As in Go, negative means no limit. */
+  /** A group that runs up to {@code limit} tasks at a time. A negative limit means none. */
   public static ErrGroup open(Context parent, int limit) {
     return new ErrGroup(parent, limit);
   }
 
-  /** Cancelled by the first failure, which is then its cause, and when the group finishes. */
+  /**
+   * The group's context. The first failure cancels it and is its cause; finishing cancels it too.
+   */
   public Context context() {
     return context;
   }
@@ -98,7 +100,7 @@ public final class ErrGroup implements AutoCloseable {
       }
       Go.goWith(bindings, () -> run(task));
     } catch (RuntimeException | Error notStarted) {
-      leave(counted);
+      countOut(counted);
       throw notStarted;
     }
   }
@@ -117,7 +119,7 @@ public final class ErrGroup implements AutoCloseable {
         context.cancel(failure);
       }
     } finally {
-      leave(true);
+      countOut(true);
     }
   }
 
@@ -127,7 +129,7 @@ public final class ErrGroup implements AutoCloseable {
         || thrown instanceof ClosedByInterruptException;
   }
 
-  private void leave(boolean counted) {
+  private void countOut(boolean counted) {
     if (slots != null) {
       slots.release();
     }
@@ -145,7 +147,7 @@ public final class ErrGroup implements AutoCloseable {
    * @throws InterruptedException if the caller was interrupted, which cancels the tasks
    */
   public void await() throws InterruptedException, ExecutionException {
-    if (join()) {
+    if (finish()) {
       throw new InterruptedException("interrupted while waiting for an ErrGroup");
     }
     Throwable failure = firstFailure.get();
@@ -161,13 +163,13 @@ public final class ErrGroup implements AutoCloseable {
   @Override
   public void close() {
     context.cancel();
-    if (join()) {
+    if (finish()) {
       Thread.currentThread().interrupt();
     }
   }
 
-  /** Returns whether it consumed an interrupt. */
-  private boolean join() {
+  /** Waits for every task and refuses further ones. Returns whether it consumed an interrupt. */
+  private boolean finish() {
     boolean interrupted = false;
     while (true) {
       try {

@@ -6,8 +6,8 @@ public enum Mode {
   AGENT,
 
   /**
-   * With {@code --add-opens}: goroutines and their children run on Heddle. One that computes past
-   * its probation loses its processor instead of being preempted.
+   * With {@code --add-opens}: goroutines and their children run on Heddle. One that computes for
+   * long is not stopped: it goes on in its own OS thread, and others get its processor.
    */
   LIBRARY,
 

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * nothing; a select performs it. One thread at a time may reuse it, in any number of selects.
  */
 public sealed class Op permits ReceiveOp {
-  /** Null for a timeout. */
+  /** The channel that this op sends on or receives from, or null for a timeout. */
   final @Nullable Channel channel;
 
   /** What a send sends, and null for any other op. */
@@ -17,13 +17,14 @@ public sealed class Op permits ReceiveOp {
   /** How long a timeout waits. {@link Clock#NEVER} for any other op. */
   final long timeoutNanos;
 
+  // This field and those below it are written by the one thread that is using the op.
   boolean enabled = true;
 
   /** What the latest select received through this op. */
   @Nullable Object received;
 
   /** The waiter that the last blocking select used, kept for the next. */
-  Selection.@Nullable Case spare;
+  Selection.@Nullable Case spareCase;
 
   Op(@Nullable Channel channel, @Nullable Object outgoing, long timeoutNanos) {
     this.channel = channel;
@@ -48,7 +49,7 @@ public sealed class Op permits ReceiveOp {
     return this;
   }
 
-  /** As {@link Channel#epoch}. */
+  /** The {@link Channel#epoch} of this op's direction, which is odd while it may be ready. */
   final int epoch() {
     if (!enabled) {
       return 0;

@@ -11,7 +11,9 @@ import dev.heddle.internal.timer.Timer;
 abstract class PersistentTimer extends Timer {
   private static final long RETRY_NANOS = 50_000_000;
 
-  /** As {@link #fire}, and harmless when it comes twice or after {@link #cancel}. */
+  /**
+   * Does the work of {@link #fire}. A second call, or one after {@link #cancel}, must be harmless.
+   */
   abstract void expire();
 
   @Override

@@ -10,7 +10,7 @@ public final class Registration extends Dependent implements AutoCloseable {
   private static final VarHandle ACTION =
       Handles.field(MethodHandles.lookup(), "action", Runnable.class);
 
-  /** Taken once, by whoever starts or withdraws it. */
+  /** The action, until the one thread that starts or withdraws it swaps it for null. */
   @SuppressWarnings("UnusedVariable") // Read through ACTION.
   private volatile @Nullable Runnable action;
 

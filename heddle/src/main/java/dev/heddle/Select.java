@@ -63,7 +63,7 @@ public final class Select {
       if (timeout != null && Clock.now() >= deadline) {
         return timeout;
       }
-      SpinLock.pause(attempts); // Two selects may each have stepped back for the other.
+      SpinLock.pause(attempts); // Two selects may each have withdrawn on seeing the other.
     }
   }
 

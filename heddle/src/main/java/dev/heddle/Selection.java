@@ -46,7 +46,8 @@ final class Selection extends Wait {
     }
 
     /**
-     * Of several ops on one channel, the first in line would always win, so one is drawn by lot.
+     * Joins the queue. Of one select's several ops on a channel the first would always win, so they
+     * share one place, whose holder is drawn by lot.
      */
     @Override
     Waiter join(@Nullable Waiter first) {
@@ -66,7 +67,7 @@ final class Selection extends Wait {
    */
   @Nullable Op await(List<? extends Op> ops, long deadline) {
     try {
-      if (enlistAll(ops)) {
+      if (tryEnqueueAll(ops)) {
         park(deadline);
       }
     } catch (RuntimeException | Error failure) {
@@ -88,11 +89,11 @@ final class Selection extends Wait {
     return winner.op;
   }
 
-  private boolean enlistAll(List<? extends Op> ops) {
+  private boolean tryEnqueueAll(List<? extends Op> ops) {
     for (int index = 0, count = ops.size(); index < count; index++) {
       Op op = ops.get(index);
       Channel channel = op.channel;
-      if (channel != null && op.enabled && !channel.enlist(addCase(op, channel))) {
+      if (channel != null && op.enabled && !channel.tryEnqueue(addCase(op, channel))) {
         abandon();
         return false;
       }
@@ -101,11 +102,11 @@ final class Selection extends Wait {
   }
 
   private Case addCase(Op op, Channel channel) {
-    Case added = op.spare;
-    // The op may be listed twice, or be shared against the rules. Neither may corrupt a queue.
+    Case added = op.spareCase;
+    // An op that is listed twice, or wrongly used by two threads, must not corrupt a queue.
     if (added == null || added.thread != thread || added.selection != null) {
       added = new Case(op, channel);
-      op.spare = added;
+      op.spareCase = added;
     }
     added.item = op.outgoing;
     added.selection = this;

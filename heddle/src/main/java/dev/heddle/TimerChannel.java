@@ -18,7 +18,9 @@ final class TimerChannel extends Channel {
   /** The value of {@link #due} while no tick is to come. {@link Clock#NEVER} is a pending one. */
   private static final long STOPPED = -1;
 
-  /** Made here because a carrier must not be the first to load the classes behind it. */
+  /**
+   * An instant is made here because a carrier must not be the first to load the classes behind it.
+   */
   @SuppressWarnings({"TimeInStaticInitializer", "UnusedVariable"})
   private static final Instant PRELOAD = Instant.now().minusNanos(1);
 
@@ -27,10 +29,10 @@ final class TimerChannel extends Channel {
   /** When the next tick is. Written under the lock. */
   private volatile long due = STOPPED;
 
-  /** Zero for a single tick. Guarded by the lock. */
+  /** The time between ticks, or zero for a single tick. Guarded by the lock. */
   private long period;
 
-  /** The only heap entry that is wanted. Written under the lock. */
+  /** The timer for the next tick, while a receiver is queued. Written under the lock. */
   private volatile @Nullable Entry entry;
 
   TimerChannel(String role) {
@@ -56,7 +58,7 @@ final class TimerChannel extends Channel {
       pending = due != STOPPED || count > 0;
       if (count > 0) {
         pop();
-        publish();
+        updateEpochs();
       }
       due = firstTick;
       period = newPeriod;
@@ -82,15 +84,15 @@ final class TimerChannel extends Channel {
         return tick;
       }
       var waiter = new Waiter(this, null);
-      if (enlist(waiter)) {
-        return finish(waiter, nanos);
+      if (tryEnqueue(waiter)) {
+        return awaitIfQueued(waiter, nanos);
       }
     }
   }
 
   @Override
-  boolean enlist(Waiter waiter) {
-    if (!super.enlist(waiter)) {
+  boolean tryEnqueue(Waiter waiter) {
+    if (!super.tryEnqueue(waiter)) {
       return false;
     }
     try {
@@ -117,7 +119,7 @@ final class TimerChannel extends Channel {
     }
   }
 
-  /** Returns false if the schedule no longer has that tick. */
+  /** Delivers a tick that is due, or returns false if the schedule no longer has it. */
   private boolean deliver(long tick, long late) {
     Instant instant = Instant.now().minusNanos(late);
     Thread receiver;
@@ -126,11 +128,11 @@ final class TimerChannel extends Channel {
       if (due != tick) {
         return false;
       }
-      receiver = handOver(instant);
+      receiver = giveToReceiver(instant);
       if (receiver == null) {
-        store(instant);
+        tryBuffer(instant);
       }
-      publish();
+      updateEpochs();
       // The last tick that has passed keeps the phase. Those before it are dropped.
       long next = period == 0 ? STOPPED : tick + late - late % period + period;
       due = period != 0 && next < 0 ? Clock.NEVER : next;
@@ -187,11 +189,14 @@ final class TimerChannel extends Channel {
     return role;
   }
 
-  /** Started once. A firing that comes too late to be cancelled finds nothing due. */
+  /** The timer of one tick. If it fires although it was being cancelled, it finds nothing due. */
   private final class Entry extends PersistentTimer {
     final long deadline;
 
-    /** Written by the firing thread. On a coarse clock, a reset can ask for this deadline again. */
+    /**
+     * Set by the firing thread. On a coarse clock a reset can ask for the same deadline again, and
+     * must then get a new timer.
+     */
     volatile boolean fired;
 
     Entry(long deadline) {

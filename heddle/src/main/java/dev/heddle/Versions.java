@@ -9,8 +9,8 @@ import java.util.Properties;
 import java.util.TreeMap;
 
 /**
- * The agent's classes shadow a copy of Heddle inside a fat jar, so a program built against another
- * version would fail in obscure ways. This fails it clearly, when it first uses the API.
+ * Checks that the agent and the program use one version of Heddle. The agent's classes shadow a
+ * copy inside a fat jar, so a program built against another version would fail in obscure ways.
  */
 final class Versions {
   private static final String RESOURCE = "META-INF/maven/dev.heddle/heddle/pom.properties";

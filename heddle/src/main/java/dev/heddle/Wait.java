@@ -23,7 +23,7 @@ abstract class Wait implements WaitReason {
   private static final VarHandle OUTCOME =
       Handles.field(MethodHandles.lookup(), "outcome", int.class);
 
-  /** Waking a platform thread takes about this long, so it looks for its partner as long first. */
+  /** Waking a platform thread takes about this long, so one spins for as long before it parks. */
   private static final long PLATFORM_SPIN_NANOS =
       Runtime.getRuntime().availableProcessors() > 1 ? 5_000 : 0;
 
@@ -76,7 +76,7 @@ abstract class Wait implements WaitReason {
         }
       }
     } catch (VirtualMachineError exhausted) {
-      // Left pending, the wait would swallow a value. If it has been given one, return that.
+      // A wait left pending would swallow a value. One that has been given a value returns it.
       if (abandon()) {
         throw exhausted;
       }

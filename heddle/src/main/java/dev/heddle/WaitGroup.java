@@ -94,7 +94,7 @@ public final class WaitGroup {
     return current == null || current.unfinished == 0 || current.receive(nanos) != Channel.NOTHING;
   }
 
-  /** Closed by the thread that brings its count to zero. */
+  /** The channel that waiters receive on. The thread that brings its count to zero closes it. */
   private static final class Round extends Channel {
     static final VarHandle UNFINISHED =
         Handles.field(MethodHandles.lookup(), "unfinished", int.class);

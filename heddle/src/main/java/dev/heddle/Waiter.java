@@ -7,17 +7,17 @@ import org.jspecify.annotations.Nullable;
  * A place in a channel's queue of senders or receivers (Go's sudog). For a plain send or receive it
  * is also the {@link Wait}, so that blocking allocates one object.
  *
- * <p>From {@link Channel#enlist} until it is claimed or withdrawn, its fields are guarded by the
- * channel's lock. Otherwise they belong to its thread.
+ * <p>From {@link Channel#tryEnqueue} until it is claimed or withdrawn, its fields are guarded by
+ * the channel's lock. Otherwise they belong to its thread.
  */
 class Waiter extends Wait {
   final Channel channel;
   final boolean sending;
 
-  /** A sender's value, until a receiver takes it. A receiver's, once it is given one. */
+  /** The value that a sender offers, until it is taken, or that a receiver has been given. */
   @Nullable Object item;
 
-  // Both are null outside a queue.
+  // The neighbours in the queue. Both are null outside one.
   private @Nullable Waiter next;
   @Nullable Waiter previous;
 
@@ -42,7 +42,9 @@ class Waiter extends Wait {
     return true;
   }
 
-  /** Takes the channel's lock, which spares each {@link #claim} a compare-and-set. */
+  /**
+   * Abandons the wait under the channel's lock, so that {@link #claim} needs no compare-and-set.
+   */
   @Override
   final boolean abandon() {
     channel.lock();

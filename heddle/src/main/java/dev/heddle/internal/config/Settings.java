@@ -20,7 +20,7 @@ public record Settings(
   static final Duration MINIMUM_SLICE = Duration.ofMillis(1);
   private static final long LONGEST_SLICE_NANOS = TimeUnit.DAYS.toNanos(365);
 
-  /** The netpoller's back end. */
+  /** The back end that waits for sockets. */
   public enum PollerKind {
     EPOLL,
     NIO
@@ -28,16 +28,15 @@ public record Settings(
 
   /** Who chose the cap on workers. */
   public enum CapSource {
+    /** Nobody did, and threads past the first few hundred are started slowly. */
     DEFAULT,
-    /** A setting of Heddle's, up to which threads then come as fast as they are needed. */
+    /** A setting of Heddle's did, and threads up to the cap start as fast as they are needed. */
     HEDDLE,
-    /**
-     * The JDK's {@code maxPoolSize}, which bounds the processors too, and is reached in silence.
-     */
+    /** The JDK's {@code maxPoolSize} did. It bounds the processors too, and no warning marks it. */
     JDK
   }
 
-  /** With a fixed number of processors. */
+  /** A copy with a fixed number of processors. */
   public Settings withProcs(int count) {
     if (count < 1 || count > MAX_PROCS) {
       throw new IllegalArgumentException("procs must be from 1 to " + MAX_PROCS + ", not " + count);
@@ -45,7 +44,7 @@ public record Settings(
     return new Settings(count, maxThreads, capSource, slice, poller);
   }
 
-  /** With a cap on workers. */
+  /** A copy with a cap on worker threads. */
   public Settings withMaxThreads(int count) {
     if (count < 1) {
       throw new IllegalArgumentException("maxThreads must be at least 1, not " + count);
@@ -53,13 +52,13 @@ public record Settings(
     return new Settings(procs, count, CapSource.HEDDLE, slice, poller);
   }
 
-  /** With a time slice, raised to the shortest that sysmon can keep. */
+  /** A copy with a time slice, raised to the shortest that sysmon can keep. */
   public Settings withSlice(Duration length) {
     boolean tooShort = Objects.requireNonNull(length, "slice").compareTo(MINIMUM_SLICE) < 0;
     return new Settings(procs, maxThreads, capSource, tooShort ? MINIMUM_SLICE : length, poller);
   }
 
-  /** With a back end. */
+  /** A copy with another back end for sockets. */
   public Settings withPoller(PollerKind kind) {
     return new Settings(procs, maxThreads, capSource, slice, kind);
   }

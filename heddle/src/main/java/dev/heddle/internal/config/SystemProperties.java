@@ -62,15 +62,15 @@ public final class SystemProperties {
   /**
    * The settings of the global scheduler, which are also a builder's defaults.
    *
-   * @param replacesJdks whether Heddle stands in for the JDK's scheduler, and so honours its
-   *     settings
+   * @param replacesJdkScheduler whether Heddle stands in for the JDK's scheduler, and so honours
+   *     its settings
    */
-  public Settings scheduler(boolean replacesJdks) {
+  public Settings scheduler(boolean replacesJdkScheduler) {
     schedtrace(); // A bad value of these is reported as early as any other.
     traceLimit();
     int most = Integer.MAX_VALUE;
-    int parallelism = replacesJdks ? count(JDK_PREFIX + "parallelism", 0, most) : 0;
-    int poolSize = replacesJdks ? count(JDK_PREFIX + "maxPoolSize", 0, most) : 0;
+    int parallelism = replacesJdkScheduler ? count(JDK_PREFIX + "parallelism", 0, most) : 0;
+    int poolSize = replacesJdkScheduler ? count(JDK_PREFIX + "maxPoolSize", 0, most) : 0;
     parallelism = Math.min(parallelism, poolSize == 0 ? most : poolSize);
     int procs =
         count("heddle.procs", Math.min(parallelism, Settings.MAX_PROCS), Settings.MAX_PROCS);
@@ -92,7 +92,7 @@ public final class SystemProperties {
     return switch (properties.getProperty(name, "false").strip().toLowerCase(Locale.ROOT)) {
       case "", "true", "yes", "on", "1" -> true;
       case "false", "no", "off", "0" -> false;
-      default -> throw bad(name, "true or false");
+      default -> throw badSetting(name, "true or false");
     };
   }
 
@@ -105,7 +105,7 @@ public final class SystemProperties {
       for (String item : value.split("[,;:\\s]+", -1)) {
         String stem = item.replace('.', '/').replaceFirst("/?\\**$", "");
         if (!stem.matches("[\\p{javaJavaIdentifierPart}/]*")) {
-          throw bad(name, "packages or classes separated by commas, or * for all");
+          throw badSetting(name, "packages or classes separated by commas, or * for all");
         }
         if (!item.isEmpty()) {
           excluded.add(stem);
@@ -152,7 +152,7 @@ public final class SystemProperties {
         return bytes;
       }
     }
-    throw bad(name, "a size of at least 4k, such as 500k, 64m or 1g");
+    throw badSetting(name, "a size of at least 4k, such as 500k, 64m or 1g");
   }
 
   private PollerKind poller() {
@@ -166,7 +166,8 @@ public final class SystemProperties {
     } else if (value.equalsIgnoreCase("epoll") && hasEpoll) {
       return PollerKind.EPOLL;
     }
-    throw bad(name, hasEpoll ? "auto, epoll or nio" : "auto or nio, on this platform and JDK");
+    throw badSetting(
+        name, hasEpoll ? "auto, epoll or nio" : "auto or nio, on this platform and JDK");
   }
 
   private int count(String name, int fallback, int most) {
@@ -182,7 +183,7 @@ public final class SystemProperties {
     } catch (NumberFormatException notANumber) {
       // Reported below.
     }
-    throw bad(name, "auto, or a whole number from 1 to " + most);
+    throw badSetting(name, "auto, or a whole number from 1 to " + most);
   }
 
   private @Nullable Duration duration(String name, Duration least) {
@@ -192,7 +193,8 @@ public final class SystemProperties {
     }
     Duration duration = parseDuration(value);
     if (duration == null || duration.compareTo(least) < 0) {
-      throw bad(name, "a time of at least " + least.toMillis() + "ms, such as 10ms, 0.5s or PT1S");
+      throw badSetting(
+          name, "a time of at least " + least.toMillis() + "ms, such as 10ms, 0.5s or PT1S");
     }
     return duration;
   }
@@ -228,7 +230,7 @@ public final class SystemProperties {
     return value.isEmpty() ? null : value;
   }
 
-  private IllegalArgumentException bad(String name, String accepted) {
+  private IllegalArgumentException badSetting(String name, String accepted) {
     return new IllegalArgumentException(
         "bad setting " + name + "=" + properties.getProperty(name) + "; accepted: " + accepted);
   }

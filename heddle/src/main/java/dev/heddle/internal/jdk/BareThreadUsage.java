@@ -36,7 +36,7 @@ final class BareThreadUsage {
     return call(ALLOCATED, platform);
   }
 
-  /** It is -1 if it cannot be read. */
+  /** The nanoseconds that a thread has spent on a core, or -1 if they cannot be read. */
   static long cpuTime(Thread platform) {
     var digits = new byte[20];
     try {

@@ -21,10 +21,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Defines the classes of {@code src/bridge} inside {@code java.lang}, and calls them. */
 public final class Bridge {
-  /** The class's name. */
+  /** The name of the class that checks and patches call. */
   public static final String NAME = "java.lang.HeddleBridge";
 
-  /** The class, as inserted code names it. */
+  /** The same name, as a class file spells it. */
   public static final String INTERNAL_NAME = "java/lang/HeddleBridge";
 
   private static final String STRUCTS = "java/lang/HeddleStructs";
@@ -58,7 +58,10 @@ public final class Bridge {
     }
   }
 
-  /** Opening a resource takes 5 ms the first time, and opening the jar that holds it far less. */
+  /**
+   * Reads a resource. Opening it as one takes 5 ms the first time, and opening the jar that holds
+   * it far less.
+   */
   private static byte[] read(String resource) throws IOException {
     try (ZipFile jar = openOwnJar();
         InputStream in =
@@ -95,8 +98,9 @@ public final class Bridge {
   }
 
   /**
-   * A check at a site whose target is not {@code disarmed} counts down the field {@code countdown}
-   * of a carrier of {@code workerType}, and passes its site to {@code look} once that runs out.
+   * Sets up the checks. A check at a site whose target is not {@code disarmed} counts down the
+   * field {@code countdown} of a carrier of {@code workerType}, and passes its site to {@code look}
+   * once that runs out.
    */
   public void connectChecks(
       MutableCallSite[] sites, MethodHandle disarmed, Class<?> workerType, IntConsumer look) {
@@ -114,22 +118,22 @@ public final class Bridge {
 
   /** Whether one of HotSpot's flags is known to be on. */
   public boolean isFlagOn(String name) {
-    Object[] parts = {name};
+    Object[] arguments = {name};
     try {
-      call(flags, "isOn", parts);
+      call(flags, "isOn", arguments);
     } catch (IllegalStateException unreachable) {
       return false;
     }
-    return (Boolean) parts[0];
+    return (Boolean) arguments[0];
   }
 
-  /** What the JDK's {@code Blocker} calls once patched. */
+  /** Sets what the JDK's {@code Blocker} calls once it is patched. */
   public void connectBlocker(BooleanSupplier begin, Runnable end) {
     call("connectBlocker", begin, end);
   }
 
   /**
-   * What the JDK's {@code Poller} and dispatchers call once patched.
+   * Sets what the JDK's {@code Poller} and dispatchers call once they are patched.
    *
    * @param linker gives for 0 to 3 the methods that await, wake, receive and send, on first use
    */
@@ -162,14 +166,15 @@ public final class Bridge {
     call("enableNativeAccess", Bridge.class.getModule());
   }
 
-  private void call(String name, Object... parts) {
-    call(type, name, parts);
+  private void call(String name, Object... arguments) {
+    call(type, name, arguments);
   }
 
-  /** One shape for every call, since each new shape costs start-up a generated class. */
-  private void call(Class<?> owner, String name, Object... parts) {
+  /** Calls a method of the bridge. All have one type, since each type costs a generated class. */
+  private void call(Class<?> owner, String name, Object... arguments) {
     try {
-      Internals.function(owner, name, methodType(void.class, Object[].class)).invokeExact(parts);
+      Internals.function(owner, name, methodType(void.class, Object[].class))
+          .invokeExact(arguments);
     } catch (Throwable failure) {
       throw JdkThreads.rethrow(failure);
     }

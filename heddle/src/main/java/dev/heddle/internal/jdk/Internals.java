@@ -47,7 +47,7 @@ final class Internals {
   /**
    * Initialises a class that holds an optional speed-up, and returns whether it could be linked.
    */
-  static boolean links(Class<?> holder) {
+  static boolean canLink(Class<?> holder) {
     try {
       Class.forName(holder.getName(), true, holder.getClassLoader());
       return true;

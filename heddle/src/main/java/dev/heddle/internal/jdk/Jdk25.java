@@ -48,10 +48,9 @@ class Jdk25 extends Release {
   @Override
   public List<Patch> socketPatches() {
     var patches = new ArrayList<Patch>();
+    patches.add(Patch.prefix("sun.nio.ch.UnixDispatcher", "close(" + DESCRIPTOR + ")V", "forget"));
     patches.add(
-        Patch.announce("sun.nio.ch.UnixDispatcher", "close(" + DESCRIPTOR + ")V", "forget"));
-    patches.add(
-        Patch.announce(
+        Patch.prefix(
             "sun.nio.ch.DatagramDispatcher", "dup(" + DESCRIPTOR + DESCRIPTOR + ")V", "forget"));
     patches.add(Patch.redirect(SOCKET, "implRead([BIIJ)I", "tryRead" + TRANSFER, "tryRead"));
     patches.add(Patch.redirect(SOCKET, "implWrite([BII)I", "tryWrite" + TRANSFER, "tryWrite"));

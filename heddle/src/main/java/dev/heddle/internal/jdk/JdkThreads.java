@@ -16,10 +16,10 @@ public final class JdkThreads {
       Thread.class.getModule().isOpen("java.lang", JdkThreads.class.getModule())
           && Release.refusal() == null;
 
-  /** After so many calls the JDK has specialised a handle, which loads a class. */
+  /** More than the calls of a method handle after which the JDK generates a class for it. */
   public static final int WARM_UP_CALLS = 200;
 
-  /** Written once, by {@link #prepareToSleep}. */
+  /** Whether sleeping has been linked. Written once, by {@link #prepareToSleep}. */
   private static volatile boolean maySleep;
 
   private JdkThreads() {}
@@ -69,7 +69,7 @@ public final class JdkThreads {
         Carriers.SET_INTERRUPT.invokeExact(carrier); // The JVM clears only the carrier's flag.
       }
     } catch (VirtualMachineError outOfStackOrMemory) {
-      // The caller tries its lock again the sooner.
+      // The sleep is only cut short, and the caller tries its lock again.
     } catch (Throwable failure) {
       throw rethrow(failure);
     }

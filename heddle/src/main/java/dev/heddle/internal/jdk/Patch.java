@@ -17,7 +17,7 @@ public record Patch(Kind kind, String owner, String method, String callee, Strin
      * An instance method with up to three arguments, all objects, first passes the last to the
      * hook.
      */
-    ANNOUNCE,
+    PREFIX,
     /** Calls of the callee go to the hook, with their receiver, if any, as the first argument. */
     REDIRECT,
     /** Calls of the callee, an instance method with no argument or result, are taken out. */
@@ -28,8 +28,8 @@ public record Patch(Kind kind, String owner, String method, String callee, Strin
     return new Patch(Kind.FORWARD, owner, method, "", hook);
   }
 
-  static Patch announce(String owner, String method, String hook) {
-    return new Patch(Kind.ANNOUNCE, owner, method, "", hook);
+  static Patch prefix(String owner, String method, String hook) {
+    return new Patch(Kind.PREFIX, owner, method, "", hook);
   }
 
   static Patch redirect(String owner, String method, String callee, String hook) {

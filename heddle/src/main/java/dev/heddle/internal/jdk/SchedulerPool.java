@@ -14,7 +14,7 @@ import java.util.concurrent.TimeUnit;
  * No fork/join worker starts.
  */
 public abstract class SchedulerPool extends ForkJoinPool {
-  /** The most that the JDK's own pool accepts. */
+  /** The largest parallelism that the JDK's own pool accepts. */
   protected static final int MOST_PARALLELISM = 32_767;
 
   protected SchedulerPool() {
@@ -29,7 +29,7 @@ public abstract class SchedulerPool extends ForkJoinPool {
   /** Starts the timeout of the virtual thread that is beginning a wait on the calling carrier. */
   protected abstract ScheduledFuture<?> startTimeout(Runnable wake, long nanos);
 
-  /** From JDK 26 on a task comes in an adapter, which nobody waits for. */
+  /** Takes a task as JDK 26 and later submit it: in an adapter, whose result nobody waits for. */
   @Override
   public final <T> ForkJoinTask<T> submit(ForkJoinTask<T> adapter) {
     execute((Runnable) Adapter.TASK.get(adapter));

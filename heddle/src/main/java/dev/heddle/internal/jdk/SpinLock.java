@@ -16,7 +16,10 @@ public class SpinLock {
       Handles.field(MethodHandles.lookup(), "locked", boolean.class);
   private static final int SPINS_BEFORE_YIELD = 64;
 
-  /** By then the holder has lost its core, and waiters that stayed runnable would keep it off. */
+  /**
+   * After this many attempts the holder has surely lost its core, and waiters that stayed runnable
+   * would keep it from getting one.
+   */
   private static final int ATTEMPTS_BEFORE_SLEEP = SPINS_BEFORE_YIELD + 32;
 
   private static final long SLEEP_NANOS = 20_000;

@@ -11,7 +11,7 @@ public final class StackRoom {
     descend(FRAMES);
   }
 
-  /** Likewise for several times as much, which an interpreted call through FFM may need. */
+  /** As {@link #require}, for the larger stack that an interpreted native call may need. */
   public static void requireForNativeCall() {
     descend(5 * FRAMES);
   }

@@ -14,7 +14,8 @@ public class StoppingThread extends Thread {
   volatile boolean stoppedInMonitor;
 
   /**
-   * Whether it must not sleep for a lock, which would show in its state. Written on this thread.
+   * Whether a wait for a spin lock must not sleep, since the virtual thread's state would show it.
+   * Written on this thread.
    */
   public boolean staysRunnable;
 

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * a thread goes straight to its scheduler, and any other gets the permit.
  */
 public final class Unparker {
-  private static final boolean IS_DIRECT = JdkThreads.ACCESSIBLE && Internals.links(Direct.class);
+  private static final boolean IS_DIRECT = JdkThreads.ACCESSIBLE && Internals.canLink(Direct.class);
 
   private Unparker() {}
 

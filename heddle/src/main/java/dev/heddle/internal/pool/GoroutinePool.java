@@ -22,18 +22,19 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs tasks on at most so many reused goroutines. {@link #execute} is safe on a carrier.
+ * Runs tasks on a limited number of reused goroutines, its <i>members</i>. {@link #execute} is safe
+ * on a carrier.
  *
  * <p>A task joins the {@link PoolShard} of the submitter's processor. Invariant: while a shard has
- * tasks, a member is assigned to it, or else every member is working at the limit. A member renews
- * the assignment before it runs a task, so one that blocks holds up no other, yet tasks that do not
- * block run one after another with no switch between them. At the limit, a member that finishes
- * looks at every shard, and an assignment that found nobody looks again for a member.
+ * tasks, a member is assigned to it, or else every member is working at the limit. Before a member
+ * runs a task it has another member assigned for the tasks behind it. So a task that blocks holds
+ * up no other, yet tasks that do not block run one after another with no switch between them. At
+ * the limit, a member that finishes looks at every shard, and a thread that found no member to
+ * assign looks again after giving up, so one of the two sees the other.
  *
  * <p>The pool has <i>terminated</i> once it is shut down with no member and no task.
  */
 public final class GoroutinePool extends AbstractExecutorService {
-
   private final ThreadFactory factory;
   private final int maxGoroutines;
   private final PoolShard[] shards;
@@ -41,7 +42,7 @@ public final class GoroutinePool extends AbstractExecutorService {
   private final Sweeper sweeper = new Sweeper();
   private final SpinLock membersLock = new SpinLock();
 
-  // Written under {@link #membersLock}.
+  // Written under membersLock.
   private @Nullable PoolMember newest;
   private volatile int memberCount;
   private volatile boolean terminated;
@@ -78,7 +79,7 @@ public final class GoroutinePool extends AbstractExecutorService {
       PoolShard shard = ownShard();
       shard.tasks.add(task);
       if (!shutdown || !shard.tasks.remove(task)) {
-        assignFor(task, shard);
+        assignOrWithdraw(task, shard);
         return;
       }
       terminateIfDone();
@@ -86,8 +87,8 @@ public final class GoroutinePool extends AbstractExecutorService {
     throw new RejectedExecutionException("the pool is shut down");
   }
 
-  /** Throws only if the task will not run, since the caller may then submit it again. */
-  private void assignFor(Runnable task, PoolShard shard) {
+  /** Finds a member for a queued task. It throws only once it has taken the task out again. */
+  private void assignOrWithdraw(Runnable task, PoolShard shard) {
     try {
       assignIfNeeded(shard);
     } catch (VirtualMachineError outOfStackOrMemory) {
@@ -106,21 +107,24 @@ public final class GoroutinePool extends AbstractExecutorService {
         && !shard.tasks.isEmpty()
         && hasSpareMember()
         && shard.assigned.compareAndSet(false, true)) {
-      boolean sent = false;
+      boolean found = false;
       try {
-        sent = sendFreeMember(shard) || add(new PoolMember(this, factory, shard));
+        found = assignFreeMember(shard) || startMember(new PoolMember(this, factory, shard));
       } finally {
-        if (!sent) {
+        if (!found) {
           shard.assigned.set(false);
         }
       }
-      if (sent) {
+      if (found) {
         return;
       }
     }
   }
 
-  /** Nobody else may come by for the waiting tasks, so this waits for memory if it must. */
+  /**
+   * Finds a member for each shard that needs one. It waits out a full heap, as nobody else will
+   * try.
+   */
   void assignWhereNeeded() {
     for (int index = 0; index < shards.length; ) {
       try {
@@ -144,12 +148,12 @@ public final class GoroutinePool extends AbstractExecutorService {
     return false;
   }
 
-  private boolean sendFreeMember(PoolShard destination) {
+  private boolean assignFreeMember(PoolShard destination) {
     int own = ownShard().index;
     for (int visited = 0; visited < shards.length; visited++) {
       PoolMember member = shards[(own + visited) % shards.length].pop();
       if (member != null) {
-        member.send(destination);
+        member.assignTo(destination);
         return true;
       }
     }
@@ -169,6 +173,7 @@ public final class GoroutinePool extends AbstractExecutorService {
     return null;
   }
 
+  /** Puts a member that has run out of tasks on a stack of free ones. */
   void free(PoolMember member) {
     PoolShard shard = ownShard();
     shard.push(member);
@@ -183,7 +188,7 @@ public final class GoroutinePool extends AbstractExecutorService {
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // The lock is held.
-  private boolean add(PoolMember member) {
+  private boolean startMember(PoolMember member) {
     membersLock.lock();
     try {
       if (memberCount == maxGoroutines || terminated) {
@@ -201,14 +206,14 @@ public final class GoroutinePool extends AbstractExecutorService {
     try {
       member.thread.start();
     } catch (VirtualMachineError outOfStackOrMemory) {
-      remove(member);
+      removeMember(member);
       throw outOfStackOrMemory;
     }
     return true;
   }
 
   @SuppressWarnings("NonAtomicVolatileUpdate") // The lock is held.
-  void remove(PoolMember member) {
+  void removeMember(PoolMember member) {
     membersLock.lock();
     if (member.older != null) {
       member.older.newer = member.newer;
@@ -302,8 +307,9 @@ public final class GoroutinePool extends AbstractExecutorService {
     return termination.await(timeout, unit);
   }
 
-  /** Runs while any member is free, so that a free member needs no timer of its own. */
+  /** Ends the members that go unused. It is pending while any is free, so they need no timers. */
   private final class Sweeper extends Timer {
+    /** Whether the timer is started. Set by whoever starts it, and cleared as it fires. */
     private final AtomicBoolean armed = new AtomicBoolean();
 
     void arm() {

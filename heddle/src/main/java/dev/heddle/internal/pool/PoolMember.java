@@ -9,18 +9,17 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One goroutine of a {@link GoroutinePool}. It is <i>assigned</i> to a shard, <i>working</i>,
- * <i>free</i> on one shard's stack, or <i>gone</i>. Whoever pops it either sends or retires it.
+ * <i>free</i> on one shard's stack, or <i>gone</i>. Whoever pops it either assigns or retires it.
  */
 final class PoolMember implements Runnable {
-
   final Thread thread;
   private final GoroutinePool pool;
 
-  // Set by whoever pops this member; cleared by the member.
+  // Set by whoever pops this member. The member clears the destination as it arrives.
   private volatile @Nullable PoolShard destination;
   private volatile boolean retired;
 
-  /** Guarded by the lock of the shard on which it is free. */
+  /** The member below this one on a stack of free ones. Guarded by that shard's lock. */
   @Nullable PoolMember nextFree;
 
   // Guarded by the lock on the pool's members.
@@ -33,7 +32,7 @@ final class PoolMember implements Runnable {
     this.thread = factory.newThread(this);
   }
 
-  void send(PoolShard shard) {
+  void assignTo(PoolShard shard) {
     destination = shard;
     LockSupport.unpark(thread);
   }
@@ -59,7 +58,7 @@ final class PoolMember implements Runnable {
         }
       }
     } finally {
-      pool.remove(this);
+      pool.removeMember(this);
       pool.assignWhereNeeded();
     }
   }
@@ -67,7 +66,7 @@ final class PoolMember implements Runnable {
   private void work(PoolShard first) {
     for (PoolShard shard = first; shard != null; shard = pool.nextShard(shard)) {
       long turnEndsAt = 0;
-      while (performOne(shard) && !shard.tasks.isEmpty()) {
+      while (runOneTask(shard) && !shard.tasks.isEmpty()) {
         long now = Clock.now();
         if (turnEndsAt == 0) {
           turnEndsAt = now + Tuning.POOL_TURN;
@@ -79,7 +78,7 @@ final class PoolMember implements Runnable {
     }
   }
 
-  private boolean performOne(PoolShard shard) {
+  private boolean runOneTask(PoolShard shard) {
     Runnable task = shard.tasks.poll();
     if (task == null) {
       return false;
@@ -89,7 +88,7 @@ final class PoolMember implements Runnable {
       thread.interrupt();
     }
     try {
-      pool.assignIfNeeded(shard); // This task may block.
+      pool.assignIfNeeded(shard); // The tasks behind this one must not wait if it blocks.
     } catch (OutOfMemoryError full) {
       // The shard's other tasks wait for this member.
     }
@@ -98,7 +97,7 @@ final class PoolMember implements Runnable {
     } catch (Throwable failure) {
       report(failure);
     }
-    scrub();
+    resetThread();
     return true;
   }
 
@@ -110,7 +109,7 @@ final class PoolMember implements Runnable {
     }
   }
 
-  private void scrub() {
+  private void resetThread() {
     JdkThreads.clearThreadLocals();
     if (!thread.getName().isEmpty()) {
       thread.setName("");

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One processor's part of a {@link GoroutinePool}: its waiting tasks, and its free members (Go's
- * gfree). Those form a stack, so that the warmest is reused and the coldest can go.
+ * gfree). Those form a stack, so that the one used last is reused and the rest can end.
  */
 final class PoolShard extends SpinLock {
   final int index;
@@ -16,12 +16,12 @@ final class PoolShard extends SpinLock {
   /** Whether a member is on its way here. Set by whoever assigns it, cleared on its arrival. */
   final AtomicBoolean assigned = new AtomicBoolean();
 
-  /** Written under the lock, read by anyone. */
+  /** The member that came free last. Written under the lock, and read by anyone. */
   private volatile @Nullable PoolMember top;
 
   // Guarded by the lock.
-  private int size;
-  private int leastSinceSweep;
+  private int freeCount;
+  private int fewestFreeSinceSweep;
 
   PoolShard(int index) {
     this.index = index;
@@ -35,7 +35,7 @@ final class PoolShard extends SpinLock {
     lock();
     member.nextFree = top;
     top = member;
-    size++;
+    freeCount++;
     locked = false;
   }
 
@@ -48,8 +48,8 @@ final class PoolShard extends SpinLock {
     if (member != null) {
       top = member.nextFree;
       member.nextFree = null;
-      size--;
-      leastSinceSweep = size < leastSinceSweep ? size : leastSinceSweep;
+      freeCount--;
+      fewestFreeSinceSweep = freeCount < fewestFreeSinceSweep ? freeCount : fewestFreeSinceSweep;
     }
     locked = false;
     return member;
@@ -69,11 +69,11 @@ final class PoolShard extends SpinLock {
   /** Ends as many members as were never needed since the last sweep. */
   void sweep() {
     lock();
-    int unneeded = leastSinceSweep;
+    int unneeded = fewestFreeSinceSweep;
     locked = false;
     retire(unneeded);
     lock();
-    leastSinceSweep = size;
+    fewestFreeSinceSweep = freeCount;
     locked = false;
   }
 }

@@ -13,7 +13,7 @@ public final class Clock {
 
   private Clock() {}
 
-  /** The present. */
+  /** The present time on this clock. */
   public static long now() {
     return System.nanoTime() - ORIGIN;
   }

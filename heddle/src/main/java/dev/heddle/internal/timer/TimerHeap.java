@@ -27,7 +27,7 @@ public final class TimerHeap extends SpinLock {
   private int size;
   private int gaps;
 
-  /** Written under the lock, read by anyone. */
+  /** The root's deadline. Written under the lock, and read by anyone. */
   private volatile long earliest = Clock.NEVER;
 
   /** The first deadline, or {@link Clock#NEVER}. */
@@ -88,7 +88,7 @@ public final class TimerHeap extends SpinLock {
     lock();
     try {
       if (size > 0 && timers[0] == null) {
-        tidy();
+        compact();
       }
       Timer first = earliest > now ? null : timers[0];
       if (first != null) {
@@ -105,16 +105,16 @@ public final class TimerHeap extends SpinLock {
     timer.heap = null;
     gaps++;
     try {
-      tidy();
+      compact();
     } catch (StackOverflowError | OutOfMemoryError later) {
-      // Tidying can wait for the next change; the caller must learn that the timer has left.
+      // Compacting can wait for the next change; the caller must learn that the timer has left.
     }
   }
 
   /**
    * Removes the gaps at the root, or all of them, and gives back memory that is no longer needed.
    */
-  private void tidy() {
+  private void compact() {
     for (int removed = 0; size > 0 && timers[0] == null; removed++) {
       removeGaps(removed > size / ROOT_COST);
     }

@@ -55,12 +55,8 @@ final class Code {
     } else if (opcode == Opcode.WIDE) {
       return offset + (opcode(offset + 1) == Opcode.IINC ? 6 : 4);
     }
-    return jump(offset, jumps(offset) - 1) + 4 + lastGap(offset);
-  }
-
-  /** A lookup switch with no case ends with its count, and not with a jump. */
-  private int lastGap(int offset) {
-    return jumps(offset) == 1 ? 4 : 0;
+    // A switch ends with its last jump, unless it has no case and so ends with its count of them.
+    return jump(offset, jumps(offset) - 1) + (jumps(offset) == 1 ? 8 : 4);
   }
 
   /** To how many places an instruction can jump. */
@@ -87,7 +83,7 @@ final class Code {
     if (!Opcode.isSwitch(opcode)) {
       return offset + 1;
     }
-    int table = (offset + 4) & ~3; // It starts with the default.
+    int table = (offset + 4) & ~3; // The table starts with the default's jump.
     return index == 0 ? table : table + 12 + (index - 1) * (opcode == Opcode.LOOKUPSWITCH ? 8 : 4);
   }
 

@@ -35,9 +35,10 @@ final class CodeTables {
 
   void copy() {
     for (int handlers = splice.copy16(); handlers > 0; handlers--) {
-      copyOffset(); // From,
-      copyOffset(); // to,
-      copyOffset(); // and the handler.
+      // An entry has the start and the end of what it covers, its handler, and a type.
+      copyOffset();
+      copyOffset();
+      copyOffset();
       splice.copy(2);
     }
     int countPosition = splice.written;
@@ -101,8 +102,8 @@ final class CodeTables {
         splice.put16(distance);
       }
       if (longKind == FULL) {
-        copyTypes(splice.copy16()); // The variables,
-        copyTypes(splice.copy16()); // and the stack.
+        copyTypes(splice.copy16()); // The types of the variables come before those of the stack.
+        copyTypes(splice.copy16());
       } else {
         copyTypes(longKind == ONE_ON_STACK ? 1 : longKind - SAME);
       }

@@ -7,13 +7,15 @@ final class Loops {
   /** Every backward jump. */
   final BitSet backEdges = new BitSet(0);
 
-  /** Those that close an innermost loop which calls nothing, and ends by stepping a variable. */
+  /**
+   * The jumps that close an innermost loop which calls nothing, and ends by stepping a variable.
+   */
   final BitSet counted = new BitSet(0);
 
-  /** The counted ones whose loop uses no array, and counts by one. */
+  /** The counted jumps whose loop uses no array, and counts by one. */
   final BitSet arithmetic = new BitSet(0);
 
-  /** Those that close an innermost loop which calls {@link Thread#onSpinWait}. */
+  /** The jumps that close an innermost loop which calls {@link Thread#onSpinWait}. */
   final BitSet spinning = new BitSet(0);
 
   /** Whether the method has a switch, whose table is aligned to four bytes. */

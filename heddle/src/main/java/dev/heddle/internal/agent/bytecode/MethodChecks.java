@@ -3,11 +3,12 @@ package dev.heddle.internal.agent.bytecode;
 import java.util.Arrays;
 
 /**
- * The checks of one method. A jump to a back edge lands on that edge's check.
+ * The checks of one method. Each stands before a <i>back edge</i>, an instruction that jumps
+ * backward, and a jump to that instruction now lands on its check.
  *
- * <p>Most checks are <i>split</i>: they jump back themselves unless a look is due. The JIT compiler
- * then sees an inner loop that calls nothing, which it can unroll and hoist loads from. Plain
- * arithmetic gains nothing by that, and once inlined would lose its registers.
+ * <p>Most checks are <i>split</i>: they jump back themselves unless a call of the scheduler is due.
+ * The JIT compiler then sees an inner loop that calls nothing, which it can unroll and hoist loads
+ * from. Plain arithmetic gains nothing by that, and once inlined would lose its registers.
  */
 final class MethodChecks implements CodeTables.Relocation {
   // The bridge's methods, in the order of their constants.
@@ -97,9 +98,8 @@ final class MethodChecks implements CodeTables.Relocation {
     int site = Sites.of(className, method, counted ? Sites.Kind.COUNTED_LOOP : Sites.Kind.LOOP);
     Sites.add(site);
     if (loops.arithmetic.get(edge)) {
-      splice.put8(Opcode.ILOAD);
-      splice.put8(
-          code.file.unsigned8(code.start + edge - 2)); // The variable that was just stepped.
+      splice.put8(Opcode.ILOAD); // It loads the variable that the loop has just stepped.
+      splice.put8(code.file.unsigned8(code.start + edge - 2));
     } else if (!isSplit(edge)) {
       splice.put8(Opcode.ICONST_0);
     }

@@ -10,8 +10,11 @@ public final class PatchSplicer implements CodeTables.Relocation {
   /** More than a patch's constants and instructions take. */
   private static final int MOST_GROWTH = 1024;
 
-  /** The length of an announcement, which keeps the tables of switches aligned. */
-  private static final int ANNOUNCEMENT = 4;
+  /**
+   * The length of the instructions that prefix a method, which keeps the tables of switches
+   * aligned.
+   */
+  private static final int PREFIX_LENGTH = 4;
 
   private final ClassBytes file;
 
@@ -46,7 +49,7 @@ public final class PatchSplicer implements CodeTables.Relocation {
       if (!patch.callee().isEmpty()) {
         hookType =
             changeCalls(new Code(file, places[index]), patch, Splice.hook(firstConstant, index));
-      } else if (patch.kind() == Patch.Kind.ANNOUNCE) {
+      } else if (patch.kind() == Patch.Kind.PREFIX) {
         hookType = "(" + type.parameterList().getLast().descriptorString() + ")V";
       }
       splice.putHook(firstConstant, index, patch.hook(), hookType);
@@ -109,7 +112,7 @@ public final class PatchSplicer implements CodeTables.Relocation {
     splice.put16(splice.take16() + 2 * type.parameterCount() + 2); // The arguments go on the stack.
     splice.copyUpTo(code.start);
     int start = splice.written;
-    if (patch.kind() == Patch.Kind.ANNOUNCE) {
+    if (patch.kind() == Patch.Kind.PREFIX) {
       splice.put8(Opcode.ALOAD_0 + type.parameterCount());
       splice.put8(Opcode.INVOKESTATIC);
       splice.put16(hook);
@@ -127,8 +130,8 @@ public final class PatchSplicer implements CodeTables.Relocation {
       splice.put16(hook);
       splice.put8(Opcode.IRETURN + kindOf(type.returnType()));
       splice.set(start - 4, 4, splice.written - start);
-      splice.put16(0); // No handlers,
-      splice.put16(0); // and no tables.
+      splice.put16(0); // The new body has neither exception handlers nor tables.
+      splice.put16(0);
       splice.read = file.afterAttribute(code.attribute);
     }
     splice.endAttribute(attribute);
@@ -141,6 +144,6 @@ public final class PatchSplicer implements CodeTables.Relocation {
 
   @Override
   public int moved(int offset) {
-    return offset + ANNOUNCEMENT;
+    return offset + PREFIX_LENGTH;
   }
 }

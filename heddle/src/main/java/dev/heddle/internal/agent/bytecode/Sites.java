@@ -22,11 +22,11 @@ import org.jspecify.annotations.Nullable;
 public final class Sites {
   /** Where in a method the checks stand. */
   public enum Kind {
-    /** At the end of each turn of a loop, other than the next kind. */
+    /** At the end of each turn of any loop that is not counted. */
     LOOP,
     /**
-     * The same in an innermost loop that steps a counter and calls nothing, where a check costs the
-     * most.
+     * At the end of each turn of an innermost loop that steps a counter and calls nothing, where a
+     * check costs the most.
      */
     COUNTED_LOOP
   }
@@ -71,7 +71,7 @@ public final class Sites {
     return (hash * 0x9E3779B9) >>> Integer.numberOfLeadingZeros(SITES.length - 1);
   }
 
-  /** Makes a site present. It must be before any check that names it runs. */
+  /** Makes a site present. This must happen before any check that names it runs. */
   static void add(int site) {
     if (SITES[site] == null) {
       SITE.compareAndSet(SITES, site, (MutableCallSite) null, new MutableCallSite(DISARMED));

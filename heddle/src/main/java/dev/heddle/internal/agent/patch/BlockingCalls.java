@@ -10,8 +10,9 @@ final class BlockingCalls implements BooleanSupplier, Runnable {
   private static final PrintStream ERR = System.err;
 
   /**
-   * Begins a call. A write to the console hardly ever blocks, and programs log many lines a second,
-   * so it is left to sysmon. Only such a write runs under one of those two monitors.
+   * Begins a call, and returns whether the processor was handed off. A write to the console hardly
+   * ever blocks, and programs log many lines a second, so it is left to sysmon. Only such a write
+   * runs under one of those two monitors.
    */
   @Override
   public boolean getAsBoolean() {
@@ -19,7 +20,8 @@ final class BlockingCalls implements BooleanSupplier, Runnable {
   }
 
   /**
-   * Ends one. The caller often holds a lock, as around a log's {@code fsync}, so it does not queue.
+   * Ends a call. The caller often holds a lock, as around a log's {@code fsync}, so it goes on
+   * without queueing for a processor.
    */
   @Override
   public void run() {

@@ -16,10 +16,13 @@ import org.jspecify.annotations.Nullable;
  * registered, so that the patches outlive another agent's retransformation.
  */
 public final class Patcher implements ClassFileTransformer {
+  private static final String NOT_SEEN =
+      "was loaded earlier, and the manifest lacks Can-Retransform-Classes: true";
+
   private final Instrumentation instrumentation;
   private final Map<String, ClassPatch> byClass = new ConcurrentHashMap<>();
 
-  /** Written by the thread that starts the agent. */
+  /** Whether this is a transformer yet. Written by the thread that starts the agent. */
   private boolean registered;
 
   /**
@@ -57,7 +60,7 @@ public final class Patcher implements ClassFileTransformer {
     byClass.put(owner.replace('.', '/'), classPatch);
     try {
       Class<?> target = Class.forName(owner, false, null);
-      if (!classPatch.attempted && instrumentation.isRetransformClassesSupported()) {
+      if (NOT_SEEN.equals(classPatch.problem) && instrumentation.isRetransformClassesSupported()) {
         instrumentation.retransformClasses(target);
       }
       return classPatch.problem;
@@ -85,17 +88,14 @@ public final class Patcher implements ClassFileTransformer {
   private static final class ClassPatch {
     private final List<Patch> patches;
 
-    // Written by the thread that loads or retransforms the class.
-    volatile boolean attempted;
-    volatile @Nullable String problem =
-        "was loaded earlier, and the manifest lacks Can-Retransform-Classes: true";
+    /** Null once they apply. Written by the thread that loads or retransforms the class. */
+    volatile @Nullable String problem = NOT_SEEN;
 
     ClassPatch(List<Patch> patches) {
       this.patches = patches;
     }
 
     byte @Nullable [] applyTo(byte[] bytes) {
-      attempted = true;
       try {
         byte[] patched = PatchSplicer.apply(bytes, patches);
         problem = null;

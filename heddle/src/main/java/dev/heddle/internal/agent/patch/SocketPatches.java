@@ -22,9 +22,9 @@ public final class SocketPatches implements IntConsumer, IntPredicate, IntFuncti
   private SocketPatches() {}
 
   /**
-   * Only the last patch makes anything wait here, and the others do nothing alone, so if any patch
-   * fails the whole group is off. A wait without the news of each close would leave a stale
-   * registration behind, and hang the next socket to get that number.
+   * Applies the group, or throws. Only the last patch makes anything wait here, and the others do
+   * nothing alone, so if any patch fails the whole group is off. A wait that did not hear of each
+   * close would leave a stale registration behind, and hang the next socket to get that number.
    */
   public static void apply(Bridge bridge, Patcher patcher) {
     var hooks = new SocketPatches();
@@ -59,7 +59,7 @@ public final class SocketPatches implements IntConsumer, IntPredicate, IntFuncti
     }
   }
 
-  /** Initialised by the first wait, which is also what opens the poller. */
+  /** The descriptors that wait. The first wait initialises this class, and opens the poller. */
   private static final class Waits {
     private static final JdkDescriptors DESCRIPTORS = new JdkDescriptors(Waits::lease);
 

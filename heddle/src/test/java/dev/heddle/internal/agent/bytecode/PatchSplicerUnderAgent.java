@@ -45,7 +45,7 @@ class PatchSplicerUnderAgent {
     for (Patch absent :
         List.of(
             new Patch(Kind.FORWARD, OBJECT, "wait(I)V", "", "hook"),
-            new Patch(Kind.ANNOUNCE, OBJECT, "notify()V", "", "hook"),
+            new Patch(Kind.PREFIX, OBJECT, "notify()V", "", "hook"),
             new Patch(Kind.DROP, OBJECT, "toString()Ljava/lang/String;", "start()V", "hook"))) {
       assertThatIllegalStateException()
           .isThrownBy(() -> PatchSplicer.apply(bytes, List.of(matching, absent)))
