@@ -115,7 +115,6 @@ final class Arming {
 
   private boolean arm(StackTraceElement frame, Kind kind) {
     return !JdkModules.include(frame.getModuleName())
-        && !Frames.isHeddles(frame)
         && sighted.get(siteOf(frame, Kind.LOOP))
         && Sites.arm(siteOf(frame, kind));
   }
