@@ -1,6 +1,7 @@
 package dev.heddle.diag;
 
-import dev.heddle.internal.config.SystemProperties;
+import dev.heddle.internal.diag.dump.Dump;
+import dev.heddle.internal.diag.trace.Trace;
 import dev.heddle.internal.sched.SchedulerCore;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -22,17 +23,17 @@ public final class Diagnostics {
    * quarter of a second.
    */
   public static String dump() {
-    return DumpText.of(take(), false);
+    return take().toText(false);
   }
 
   /** As {@link #dump}, with every group, frame, processor and worker. */
   public static String dumpAll() {
-    return DumpText.of(take(), true);
+    return take().toText(true);
   }
 
   /** As {@link #dumpAll}, in JSON. */
   public static String dumpJson() {
-    return DumpJson.of(take());
+    return take().toJson();
   }
 
   private static Dump take() {
@@ -49,7 +50,7 @@ public final class Diagnostics {
    */
   public static void startTrace(Path file) throws IOException {
     SchedulerCore.requireAvailable();
-    Trace.start(file.toAbsolutePath(), SystemProperties.read().traceLimit());
+    Trace.start(file);
   }
 
   /**

@@ -1,14 +1,12 @@
 package dev.heddle.diag;
 
+import dev.heddle.internal.diag.dump.Newcomers;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.timer.Clock;
 import java.time.Duration;
-import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
 
 /**
  * Fails a test that leaves goroutines behind. It works with any test framework:
@@ -24,16 +22,12 @@ import java.util.stream.Collectors;
  */
 public final class LeakCheck implements AutoCloseable {
   private static final long LOOK_NANOS = 5_000_000;
-  private static final int MOST_GROUPS = 20;
-  private static final int FRAMES = 30;
 
   private final Duration grace;
-  private final Set<Long> before;
+  private final Newcomers newcomers = new Newcomers();
 
   private LeakCheck(Duration grace) {
     this.grace = grace;
-    this.before =
-        ThreadInspection.allThreads().stream().map(Thread::threadId).collect(Collectors.toSet());
   }
 
   /** As {@link #start(Duration)}, with a grace of one second. */
@@ -66,9 +60,9 @@ public final class LeakCheck implements AutoCloseable {
     long deadline = Clock.after(grace);
     boolean interrupted = false;
     try {
-      for (List<Group> leaked = leaked(); !leaked.isEmpty(); leaked = leaked()) {
+      for (String leaked; (leaked = newcomers.describeSurvivors()) != null; ) {
         if (Clock.now() >= deadline) {
-          throw new AssertionError(describe(leaked));
+          throw new AssertionError(leaked);
         }
         interrupted |= Thread.interrupted();
         LockSupport.parkNanos(LOOK_NANOS);
@@ -78,31 +72,5 @@ public final class LeakCheck implements AutoCloseable {
         Thread.currentThread().interrupt();
       }
     }
-  }
-
-  private List<Group> leaked() {
-    var census = new Census();
-    for (Thread thread : ThreadInspection.allThreads()) {
-      boolean isNew = !before.contains(thread.threadId()) && thread != Thread.currentThread();
-      Sighting seen = isNew && Sighting.isGoroutine(thread) ? Sighting.of(thread) : null;
-      if (seen != null && !seen.isRuntimes()) {
-        census.add(seen);
-      }
-    }
-    return census.groups();
-  }
-
-  private static String describe(List<Group> leaked) {
-    var out =
-        new StringBuilder(Text.count(leaked.stream().mapToLong(Group::size).sum(), "goroutine"));
-    out.append(" left behind\n");
-    for (Group group : leaked.subList(0, Math.min(leaked.size(), MOST_GROUPS))) {
-      group.printHeading(out);
-      group.key.stack().printGist(out, FRAMES);
-    }
-    if (leaked.size() > MOST_GROUPS) {
-      out.append("... and ").append(Text.count(leaked.size() - MOST_GROUPS, "more group"));
-    }
-    return out.toString();
   }
 }

@@ -1,6 +1,10 @@
 package dev.heddle.diag;
 
 import dev.heddle.internal.config.SystemProperties;
+import dev.heddle.internal.diag.Text;
+import dev.heddle.internal.diag.dump.Culprits;
+import dev.heddle.internal.diag.tool.SchedTrace;
+import dev.heddle.internal.diag.tool.ToolSession;
 import dev.heddle.internal.jdk.JdkTools;
 import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.sched.observe.Observer;
@@ -9,14 +13,13 @@ import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.function.Supplier;
 
 /**
  * Where the scheduler, which finds this class by name, meets the diagnostics. A program that nobody
- * looks at loads little else of this package.
+ * looks at loads little else of them.
  */
-final class RuntimeObserver implements Observer, Supplier<String> {
-  // The observer's thread's own.
+final class RuntimeObserver implements Observer, Runnable {
+  // Only the observer's thread uses these.
   private boolean answersTools;
   private boolean registered;
 
@@ -42,7 +45,7 @@ final class RuntimeObserver implements Observer, Supplier<String> {
   public void lookAround() {
     if (!answersTools) {
       answersTools = true;
-      JdkTools.answerAttachedTools(Protocol.PROPERTY, this);
+      ToolSession.answerTools(this);
     }
     // Making the server would cost a tenth of a second, and set up logging before the program can.
     if (!registered && JdkTools.hasPlatformMBeanServer()) {
@@ -56,9 +59,13 @@ final class RuntimeObserver implements Observer, Supplier<String> {
     Culprits.sample(offence);
   }
 
-  /** A tool has attached. */
+  /**
+   * A JMX console may have attached while every scheduler is idle, so that nothing looks around.
+   */
   @Override
-  public String get() {
-    return ToolSession.open();
+  public void run() {
+    if (JdkTools.hasPlatformMBeanServer()) {
+      Management.register();
+    }
   }
 }

@@ -15,6 +15,8 @@ import dev.heddle.Select;
 import dev.heddle.Task;
 import dev.heddle.WaitGroup;
 import dev.heddle.diag.planted.Faults;
+import dev.heddle.internal.diag.dump.Culprit;
+import dev.heddle.internal.diag.dump.Culprits;
 import dev.heddle.internal.jdk.Release;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.testing.Await;

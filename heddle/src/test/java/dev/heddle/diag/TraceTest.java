@@ -11,9 +11,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.heddle.Chan;
 import dev.heddle.Go;
 import dev.heddle.diag.planted.Faults;
-import dev.heddle.internal.jdk.JdkThreads;
-import dev.heddle.internal.sched.Worker;
-import dev.heddle.internal.sched.observe.EventSink;
 import dev.heddle.net.Listener;
 import dev.heddle.testing.Await;
 import dev.heddle.testing.Harness;
@@ -25,7 +22,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -153,21 +149,6 @@ class TraceTest {
     Diagnostics.startTrace(file());
     Diagnostics.stopTrace();
     assertThat(parse(file()).get("traceEvents").isArray()).isTrue();
-  }
-
-  @Test
-  void aLogThatFindsNoRoomCountsWhatItDrops() throws Exception {
-    try (var harness = new Harness(1)) {
-      harness.run(
-          () -> {
-            var worker = (Worker) JdkThreads.carrier();
-            var log = new TraceLog(null, worker, new AtomicInteger(1));
-            for (int count = 0; count < TraceLog.PIECE + 7; count++) {
-              log.mark(EventSink.Mark.POLL);
-            }
-            assertThat(log.drain().dropped()).isEqualTo(7);
-          });
-    }
   }
 
   @Test

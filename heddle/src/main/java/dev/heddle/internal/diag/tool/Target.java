@@ -1,7 +1,8 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.tool;
 
 import com.sun.tools.attach.AttachNotSupportedException;
 import com.sun.tools.attach.VirtualMachine;
+import dev.heddle.internal.diag.Text;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.UnixDomainSocketAddress;

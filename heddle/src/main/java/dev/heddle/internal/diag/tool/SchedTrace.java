@@ -1,6 +1,7 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.tool;
 
 import dev.heddle.Histogram;
+import dev.heddle.internal.diag.Text;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.sched.observe.Layout;
@@ -11,10 +12,11 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
 /** Prints a line about each scheduler each period, for {@code heddle.schedtrace}. */
-final class SchedTrace {
+public final class SchedTrace {
   private SchedTrace() {}
 
-  static void start(Duration period) {
+  /** Starts a thread that prints until the process ends. */
+  public static void start(Duration period) {
     new RuntimeThread("heddle-schedtrace", () -> run(period)).start();
   }
 

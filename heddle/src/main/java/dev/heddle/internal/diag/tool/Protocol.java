@@ -1,4 +1,4 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.tool;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -10,8 +10,8 @@ import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 
 /**
- * How {@link Tool} and {@link ToolSession} talk, over a Unix-domain socket whose path the tool
- * learns by attaching. The tool sends a request and its argument. Each reply is a status and a
+ * How {@link CommandLine} and {@link ToolSession} talk, over a Unix-domain socket whose path the
+ * tool learns by attaching. The tool sends a request and its argument. Each reply is a status and a
  * text.
  */
 final class Protocol {

@@ -1,5 +1,6 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.dump;
 
+import dev.heddle.internal.diag.Text;
 import java.util.stream.Collectors;
 import jdk.jfr.Category;
 import jdk.jfr.Description;

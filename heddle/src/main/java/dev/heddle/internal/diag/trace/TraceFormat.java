@@ -1,7 +1,9 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.trace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.heddle.internal.diag.Json;
+import dev.heddle.internal.diag.Text;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.sched.observe.Carrier;
 import dev.heddle.internal.sched.observe.EventSink.Mark;

@@ -1,16 +1,17 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.dump;
 
 import dev.heddle.Go;
+import dev.heddle.internal.diag.Text;
 import dev.heddle.internal.jdk.Bridge;
 import dev.heddle.internal.jdk.Frames;
 import dev.heddle.internal.jdk.JdkModules;
 import java.util.List;
 
 /** A thread's frames, innermost first. */
-record Stack(List<StackTraceElement> frames) {
+public record Stack(List<StackTraceElement> frames) {
 
   /** Leaves out a preemption check and what it called, so that the stack ends where that stood. */
-  static Stack of(StackTraceElement[] trace) {
+  public static Stack of(StackTraceElement[] trace) {
     List<StackTraceElement> frames = List.of(trace);
     int start = 0;
     for (int index = 0; index < trace.length && isRuntime(trace[index]); index++) {
@@ -45,7 +46,7 @@ record Stack(List<StackTraceElement> frames) {
   }
 
   /** The method that answers for this stack: the program's innermost. It is not escaped. */
-  String blamedMethod() {
+  public String blamedMethod() {
     return frames.isEmpty() ? "(not started)" : method(frames.get(blamedIndex()));
   }
 
@@ -54,7 +55,7 @@ record Stack(List<StackTraceElement> frames) {
   }
 
   /** Each frame as in a stack trace, without loaders and modules. They are not escaped. */
-  List<String> lines() {
+  public List<String> lines() {
     return frames.stream().map(Stack::line).toList();
   }
 

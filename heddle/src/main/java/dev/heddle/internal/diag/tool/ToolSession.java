@@ -1,5 +1,8 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.tool;
 
+import dev.heddle.internal.diag.Text;
+import dev.heddle.internal.diag.dump.Dump;
+import dev.heddle.internal.diag.trace.Trace;
 import dev.heddle.internal.jdk.JdkTools;
 import dev.heddle.internal.os.RuntimeThread;
 import java.io.IOException;
@@ -11,27 +14,47 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves one run of {@link Tool}, on a platform thread of its own. The socket lies in a folder that
- * only this process's user can enter, takes one connection, and is then removed.
+ * Serves one run of {@link CommandLine}, on a platform thread of its own. The socket lies in a
+ * folder that only this process's user can enter, takes one connection, and is then removed.
  */
-final class ToolSession {
+public final class ToolSession {
   /** Other tools read the agent properties too, and never connect. */
   private static final long ACCEPT_MILLIS = 5_000;
 
   private final Path socket;
   private final ServerSocketChannel listener;
+  private final Runnable greetConsole;
   private Interval.@Nullable Meter meter;
 
-  private ToolSession(Path socket, ServerSocketChannel listener) {
+  private ToolSession(Path socket, ServerSocketChannel listener, Runnable greetConsole) {
+    this.greetConsole = greetConsole;
     this.socket = socket;
     this.listener = listener;
   }
 
+  /**
+   * Opens a session for each tool that attaches from now on.
+   *
+   * @param greetConsole called when something attached and never connected, as a JMX console does
+   */
+  public static void answerTools(Runnable greetConsole) {
+    JdkTools.answerAttachedTools(Protocol.PROPERTY, new Opener(greetConsole));
+  }
+
+  /** A lambda here would be linked in every program, whether or not a tool ever attaches. */
+  private record Opener(Runnable greetConsole) implements Supplier<String> {
+    @Override
+    public String get() {
+      return open(greetConsole);
+    }
+  }
+
   /** Starts a session, and returns the value of {@link Protocol#PROPERTY}. */
-  static String open() {
+  private static String open(Runnable greetConsole) {
     try {
       // Attach itself needs /tmp, and java.io.tmpdir may be too long for a socket's address.
       Path shared =
@@ -41,7 +64,10 @@ final class ToolSession {
       ToolSession session = null;
       try {
         session =
-            new ToolSession(Files.createTempDirectory(shared, ".heddle").resolve("tool"), listener);
+            new ToolSession(
+                Files.createTempDirectory(shared, ".heddle").resolve("tool"),
+                listener,
+                greetConsole);
         listener.bind(UnixDomainSocketAddress.of(session.socket));
         new RuntimeThread("heddle-tool", session::run).start();
         return session.socket.toString();
@@ -61,8 +87,8 @@ final class ToolSession {
     try (SocketChannel channel = accept()) {
       if (channel != null) {
         serve(new Protocol(channel));
-      } else if (JdkTools.hasPlatformMBeanServer()) {
-        Management.register(); // It was a JMX console, and the schedulers may all be idle.
+      } else {
+        greetConsole.run();
       }
     } catch (IOException gone) {
       // The tool has left.
@@ -105,9 +131,9 @@ final class ToolSession {
   private String perform(Protocol.Request request, String argument)
       throws IOException, InterruptedException {
     return switch (request) {
-      case DUMP -> Diagnostics.dump();
-      case DUMP_ALL -> Diagnostics.dumpAll();
-      case DUMP_JSON -> Diagnostics.dumpJson();
+      case DUMP -> Dump.take().toText(false);
+      case DUMP_ALL -> Dump.take().toText(true);
+      case DUMP_JSON -> Dump.take().toJson();
       case TOP -> {
         if (meter != null) {
           yield Top.screen(meter.next());
@@ -116,10 +142,10 @@ final class ToolSession {
         yield "";
       }
       case START_TRACE -> {
-        Diagnostics.startTrace(Path.of(argument));
+        Trace.start(Path.of(argument));
         yield "tracing to " + Text.escape(argument) + "\n";
       }
-      case STOP_TRACE -> Diagnostics.stopTrace() + "\n";
+      case STOP_TRACE -> Trace.stop() + "\n";
     };
   }
 }

@@ -1,10 +1,10 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag;
 
 import java.time.Duration;
 import java.util.Locale;
 
 /** How names, counts and times are written. */
-final class Text {
+public final class Text {
   private static final int LONGEST_NAME = 60;
 
   private Text() {}
@@ -13,7 +13,7 @@ final class Text {
    * Makes any string safe in a terminal and between the quotes of JSON: quotes, backslashes and
    * whatever does not print become JSON's escapes.
    */
-  static String escape(String raw) {
+  public static String escape(String raw) {
     var safe = new StringBuilder(raw.length());
     for (int index = 0; index < raw.length(); ) {
       int point = raw.codePointAt(index);
@@ -45,12 +45,13 @@ final class Text {
     };
   }
 
-  static String quote(String raw) {
+  /** The escaped text between double quotes. */
+  public static String quote(String raw) {
     return '"' + escape(raw) + '"';
   }
 
   /** A thread as {@code #12 "name"}, with a long name cut short. */
-  static String label(Thread thread) {
+  public static String label(Thread thread) {
     String name = thread.getName();
     if (name.length() > LONGEST_NAME) {
       name = name.substring(0, LONGEST_NAME) + "...";
@@ -59,15 +60,17 @@ final class Text {
   }
 
   /** A count with its noun, such as "1,024 goroutines". */
-  static String count(long count, String noun) {
+  public static String count(long count, String noun) {
     return format("%,d %s%s", count, noun, count == 1 ? "" : "s");
   }
 
-  static String time(Duration duration) {
+  /** As {@link #time(long)}. */
+  public static String time(Duration duration) {
     return time(duration.toNanos());
   }
 
-  static String time(long nanos) {
+  /** A length of time in the unit that suits it, such as "12 ms". */
+  public static String time(long nanos) {
     if (nanos < 1_000_000) {
       return nanos / 1000 + " us";
     } else if (nanos < 1_000_000_000) {
@@ -78,8 +81,9 @@ final class Text {
     return format("%,d min", nanos / 60_000_000_000L);
   }
 
+  /** Formats in the same way in every locale. */
   @SuppressWarnings("AnnotateFormatMethod") // The annotation would be a dependency.
-  static String format(String template, Object... arguments) {
+  public static String format(String template, Object... arguments) {
     return String.format(Locale.ROOT, template, arguments);
   }
 }

@@ -1,4 +1,4 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.dump;
 
 import dev.heddle.internal.sched.observe.WaitReason;
 import dev.heddle.internal.timer.Clock;

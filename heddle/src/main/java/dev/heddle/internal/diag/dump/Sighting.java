@@ -1,4 +1,4 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.dump;
 
 import dev.heddle.internal.jdk.Frames.Sign;
 import dev.heddle.internal.jdk.ThreadInspection;

@@ -1,5 +1,7 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.trace;
 
+import dev.heddle.internal.config.SystemProperties;
+import dev.heddle.internal.diag.Text;
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.Warnings;
@@ -26,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * <p>It is <i>recording</i>, then <i>closed</i> by its writer, for a request, the JVM's exit, the
  * size limit or a failure, and then <i>over</i>. Only then can another start.
  */
-final class Trace implements EventSink {
+public final class Trace implements EventSink {
   private static final int MOST_UNWRITTEN_EVENTS = 1 << 19;
   private static final long WRITE_PERIOD_NANOS = 20_000_000;
 
@@ -56,8 +58,10 @@ final class Trace implements EventSink {
     this.shownPath = Text.escape(path.toString());
   }
 
-  /** Starts tracing every scheduler into {@code path}, which is replaced. */
-  static void start(Path path, long limit) throws IOException {
+  /** Starts tracing every scheduler into {@code file}, which is replaced. */
+  public static void start(Path file) throws IOException {
+    Path path = file.toAbsolutePath();
+    long limit = SystemProperties.read().traceLimit();
     var trace = new Trace(path);
     Trace previous = LATEST.get();
     if ((previous != null && !previous.outcome.isDone())
@@ -74,7 +78,7 @@ final class Trace implements EventSink {
   }
 
   /** Ends the latest trace, unless it is over already, and returns a sentence about it. */
-  static String stop() throws IOException, InterruptedException {
+  public static String stop() throws IOException, InterruptedException {
     return latest().awaitEnd();
   }
 

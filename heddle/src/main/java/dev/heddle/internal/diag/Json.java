@@ -1,4 +1,4 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag;
 
 import java.util.Collection;
 import java.util.LinkedHashMap;
@@ -6,10 +6,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** A JSON object. Its values are numbers, booleans, null, objects, collections, or else text. */
-final class Json {
+public final class Json {
   private final Map<String, @Nullable Object> members = new LinkedHashMap<>();
 
-  Json put(String name, @Nullable Object value) {
+  /** Adds a member, and returns this object. */
+  public Json put(String name, @Nullable Object value) {
     members.put(name, value);
     return this;
   }

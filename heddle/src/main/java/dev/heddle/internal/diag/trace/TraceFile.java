@@ -1,4 +1,4 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.trace;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,6 +1,7 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.tool;
 
 import dev.heddle.Histogram;
+import dev.heddle.internal.diag.dump.Dump;
 import dev.heddle.internal.sched.observe.Layout;
 import dev.heddle.internal.sched.observe.Snapshot;
 import dev.heddle.internal.timer.Clock;

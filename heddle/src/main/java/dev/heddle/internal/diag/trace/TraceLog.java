@@ -1,4 +1,4 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.trace;
 
 import dev.heddle.internal.jdk.SpinLock;
 import dev.heddle.internal.sched.observe.Carrier;

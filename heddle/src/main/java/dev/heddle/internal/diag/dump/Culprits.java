@@ -1,5 +1,6 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.dump;
 
+import dev.heddle.internal.diag.Text;
 import dev.heddle.internal.jdk.JdkModules;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadInspection;
@@ -11,7 +12,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The methods in which goroutines were found keeping a processor while others waited. */
-final class Culprits {
+public final class Culprits {
   private static final int MOST = 64;
 
   private static final boolean HAS_RECORDER = JdkModules.has("jdk.jfr");
@@ -22,12 +23,12 @@ final class Culprits {
   private Culprits() {}
 
   /** Those with the most recent samples come first. */
-  static List<Culprit> worstFirst() {
+  public static List<Culprit> worstFirst() {
     return known;
   }
 
   /** Finds where the offender is, unless it has moved on, and counts that against the method. */
-  static void sample(Offence offence) {
+  public static void sample(Offence offence) {
     Thread goroutine = Tasks.threadOf(offence.task());
     Stack stack = goroutine == null ? null : stackOf(offence, goroutine);
     if (goroutine == null || stack == null) {

@@ -1,5 +1,6 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.dump;
 
+import dev.heddle.internal.diag.Text;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.observe.WaitReason;
 import java.util.ArrayList;

@@ -1,4 +1,4 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.dump;
 
 import java.util.Comparator;
 import java.util.LinkedHashMap;

@@ -1,5 +1,6 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.dump;
 
+import dev.heddle.internal.diag.Text;
 import dev.heddle.internal.sched.observe.Offence;
 import dev.heddle.internal.timer.Clock;
 
@@ -10,7 +11,7 @@ import dev.heddle.internal.timer.Clock;
  * @param goroutine the label of the latest offender
  * @param weight the samples as of {@code seenAt}, each halved for every minute of its age
  */
-record Culprit(
+public record Culprit(
     Offence.Kind kind,
     Stack stack,
     String goroutine,
@@ -36,7 +37,8 @@ record Culprit(
         weightAt(later.seenAt) + later.weight);
   }
 
-  long nanosAgo() {
+  /** The age of the latest sample. */
+  public long nanosAgo() {
     return Clock.now() - seenAt;
   }
 
@@ -48,7 +50,8 @@ record Culprit(
     };
   }
 
-  String headline() {
+  /** One line that names the method and its offence. */
+  public String headline() {
     return Text.format(
         "%s: %s, %s, after up to %s",
         Text.escape(stack.blamedMethod()),

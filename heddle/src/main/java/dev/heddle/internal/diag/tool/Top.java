@@ -1,6 +1,10 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.tool;
 
 import dev.heddle.Histogram;
+import dev.heddle.internal.diag.Text;
+import dev.heddle.internal.diag.dump.Culprits;
+import dev.heddle.internal.diag.dump.Dump;
+import dev.heddle.internal.diag.dump.Stack;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.observe.Layout;
 import dev.heddle.internal.sched.observe.Snapshot;

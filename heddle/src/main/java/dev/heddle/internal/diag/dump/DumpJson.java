@@ -1,6 +1,7 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.dump;
 
 import dev.heddle.Go;
+import dev.heddle.internal.diag.Json;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.observe.Layout;
 import dev.heddle.internal.sched.observe.Snapshot;

@@ -1,4 +1,4 @@
-package dev.heddle.diag;
+package dev.heddle.internal.diag.dump;
 
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadInspection;
@@ -24,14 +24,15 @@ import org.jspecify.annotations.Nullable;
  * @param groups the goroutines, and the platform threads that wait on channels
  * @param deadlocked whether some wait on channels and no thread is left that could wake them
  */
-record Dump(
+public record Dump(
     Instant time,
     List<Group> groups,
     boolean deadlocked,
     List<Culprit> culprits,
     List<Layout> schedulers) {
 
-  static Dump take() {
+  /** Looks at the whole process now. */
+  public static Dump take() {
     Instant time = Instant.now().truncatedTo(ChronoUnit.MILLIS);
     // First, because reading the stack of a queued goroutine makes the JDK queue it again.
     List<Layout> schedulers = layouts();
@@ -62,18 +63,19 @@ record Dump(
     return new Dump(time, groups, deadlocked, Culprits.worstFirst(), schedulers);
   }
 
-  static List<Layout> layouts() {
+  /** The processors and workers of each live scheduler. */
+  public static List<Layout> layouts() {
     return Schedulers.live().stream().map(Inspection::layout).toList();
   }
 
   /** The goroutine on a worker, if any. */
-  static @Nullable Thread goroutineOn(Layout.WorkerView worker) {
+  public static @Nullable Thread goroutineOn(Layout.WorkerView worker) {
     Runnable task = worker.task();
     return task == null ? null : Tasks.threadOf(task);
   }
 
   /** What a worker is doing, in a word or two. */
-  static String stateOf(Layout.WorkerView worker) {
+  public static String stateOf(Layout.WorkerView worker) {
     if (worker.task() != null) {
       Thread goroutine = goroutineOn(worker);
       boolean pinned =
@@ -134,6 +136,16 @@ record Dump(
 
   private static long dispatches(List<Layout> schedulers) {
     return schedulers.stream().mapToLong(scheduler -> scheduler.totals().dispatches()).sum();
+  }
+
+  /** The dump for people, either {@code whole} or cut to about a page. */
+  public String toText(boolean whole) {
+    return DumpText.of(this, whole);
+  }
+
+  /** The whole dump for programs. */
+  public String toJson() {
+    return DumpJson.of(this);
   }
 
   long goroutines() {
