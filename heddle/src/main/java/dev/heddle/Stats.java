@@ -23,6 +23,7 @@ import dev.heddle.internal.sched.observe.Snapshot;
  * @param handOffs times that a processor left a blocked or computing goroutine
  * @param schedulingDelay how long runnable goroutines waited for a processor; when they come
  *     quickly, an estimate from a sample
+ * @param holdback whether runnable goroutines are kept from beginning, why, and for how long
  */
 public record Stats(
     int procs,
@@ -39,7 +40,8 @@ public record Stats(
     long polls,
     long preemptions,
     long handOffs,
-    Histogram schedulingDelay) {
+    Histogram schedulingDelay,
+    Holdback holdback) {
 
   static Stats of(Snapshot snapshot) {
     return new Stats(
@@ -57,6 +59,7 @@ public record Stats(
         snapshot.polls(),
         snapshot.preemptions(),
         snapshot.handOffs(),
-        new Histogram(snapshot.delays(), snapshot.delaySeconds()));
+        new Histogram(snapshot.delays(), snapshot.delaySeconds()),
+        Holdback.of(snapshot.hold()));
   }
 }

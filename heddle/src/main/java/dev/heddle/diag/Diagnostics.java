@@ -50,7 +50,7 @@ public final class Diagnostics {
    */
   public static void startTrace(Path file) throws IOException {
     SchedulerCore.requireAvailable();
-    Trace.start(file);
+    Trace.start(file, true);
   }
 
   /**

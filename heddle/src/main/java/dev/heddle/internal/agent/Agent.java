@@ -2,6 +2,7 @@ package dev.heddle.internal.agent;
 
 import dev.heddle.internal.config.SystemProperties;
 import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.sched.observe.AgentFailures;
 import java.lang.instrument.Instrumentation;
 import java.util.Locale;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -36,18 +37,18 @@ public final class Agent {
           "scheduler",
           "this is JDK " + release + ", and Heddle needs 21 or later");
     } catch (Throwable failure) {
-      giveUp(instrumentation, "scheduler", failure);
+      AgentFailures.scheduler = giveUp(instrumentation, "scheduler", failure);
     }
   }
 
-  static void giveUp(Instrumentation instrumentation, String group, Throwable failure) {
+  /** Says that {@code failure} has turned a group of patches off, and returns the reason given. */
+  static String giveUp(Instrumentation instrumentation, String group, Throwable failure) {
     boolean isWrapper =
         failure instanceof ExceptionInInitializerError && failure.getCause() != null;
     Throwable cause = isWrapper ? failure.getCause() : failure;
-    giveUp(
-        instrumentation,
-        group,
-        cause instanceof IllegalStateException ? "" + cause.getMessage() : "" + cause);
+    String reason = cause instanceof IllegalStateException ? "" + cause.getMessage() : "" + cause;
+    giveUp(instrumentation, group, reason);
+    return reason;
   }
 
   /**

@@ -10,6 +10,7 @@ import dev.heddle.internal.config.SystemProperties;
 import dev.heddle.internal.jdk.Bridge;
 import dev.heddle.internal.jdk.Release;
 import dev.heddle.internal.os.NativeCalls;
+import dev.heddle.internal.sched.observe.AgentFailures;
 import java.lang.instrument.Instrumentation;
 import java.util.List;
 import java.util.Map;
@@ -60,7 +61,7 @@ final class Installer {
         SocketPatches.apply(bridge, patcher);
       }
     } catch (Throwable failure) {
-      Agent.giveUp(instrumentation, "socket", failure);
+      AgentFailures.sockets = Agent.giveUp(instrumentation, "socket", failure);
     }
   }
 

@@ -56,21 +56,26 @@ public record HeldLocks(boolean holdsAMonitor, boolean loadsAClass) {
     return holder == null ? null : field.get(holder);
   }
 
-  private static final class Snapshots {
-    private static final Class<?> SNAPSHOT = Internals.type("jdk.internal.vm.ThreadSnapshot");
+  /** The JVM's snapshots of threads, which JDK 21 lacks. */
+  static final class Snapshots {
+    static final Class<?> SNAPSHOT = Internals.type("jdk.internal.vm.ThreadSnapshot");
     private static final MethodHandle CREATE =
         Internals.function(SNAPSHOT, "create", methodType(SNAPSHOT, Thread.class))
             .asType(methodType(Object.class, Thread.class));
-    private static final VarHandle LOCKS = Internals.field(SNAPSHOT, "locks");
+    static final VarHandle LOCKS = Internals.field(SNAPSHOT, "locks");
     private static final VarHandle STACK = Internals.field(SNAPSHOT, "stackTrace");
 
-    static HeldLocks take(Thread thread) {
-      Object snapshot;
+    /** It is null if the thread has ended. */
+    static @Nullable Object create(Thread thread) {
       try {
-        snapshot = thread.isAlive() ? (Object) CREATE.invokeExact(thread) : null;
+        return thread.isAlive() ? (Object) CREATE.invokeExact(thread) : null;
       } catch (Throwable failure) {
         throw JdkThreads.rethrow(failure);
       }
+    }
+
+    static HeldLocks take(Thread thread) {
+      Object snapshot = create(thread);
       return new HeldLocks(
           read(LOCKS, snapshot) instanceof Object[] locks && locks.length > 0,
           read(STACK, snapshot) instanceof StackTraceElement[] stack && Frames.loadsAClass(stack));

@@ -11,6 +11,11 @@ final class Jdk27 extends Jdk25 {
         Patch.drop(POLLER, "createPollerGroup()Lsun/nio/ch/Poller$PollerGroup;", "start()V"));
   }
 
+  @Override
+  boolean readsMonitorsInAnyState() {
+    return true;
+  }
+
   /** The JVM reads a stack in any state, so the public method has no side effect. */
   @Override
   String stackReader() {

@@ -43,6 +43,11 @@ public abstract class Release {
   /** Whether a virtual thread keeps its carrier while it holds or awaits a monitor. */
   public abstract boolean monitorsPin();
 
+  /** Whether the JVM survives reading the monitors of a virtual thread that mounts or unmounts. */
+  boolean readsMonitorsInAnyState() {
+    return false;
+  }
+
   /**
    * Whether a virtual thread's timeouts go to its own scheduler, and are kept in its fields. If
    * not, they all go to the executor in {@code VirtualThread.UNPARKER}.

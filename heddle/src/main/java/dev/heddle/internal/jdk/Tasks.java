@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 /** Reads the virtual thread behind a task that the JDK submitted. Every answer may be stale. */
 public final class Tasks {
   private static final Class<?> VIRTUAL = Internals.type("java.lang.VirtualThread");
-  private static final Runnable SAMPLE = sample();
+  static final Runnable SAMPLE = sample();
   private static final Class<?> TASK = SAMPLE.getClass();
   private static final VarHandle THREAD = Internals.field(TASK, "arg$1");
-  private static final VarHandle STATE = Internals.field(VIRTUAL, "state");
+  static final VarHandle STATE = Internals.field(VIRTUAL, "state");
   private static final @Nullable VarHandle TIMEOUT =
       Release.CURRENT.schedulersKeepTimeouts() ? Internals.field(VIRTUAL, "timeoutTask") : null;
   private static final VarHandle BLOCKER = Internals.field(Thread.class, "parkBlocker");

@@ -7,6 +7,7 @@ import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -14,7 +15,9 @@ import java.util.Set;
 import java.util.concurrent.Delayed;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.LongAdder;
 import java.util.concurrent.locks.AbstractOwnableSynchronizer;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -66,11 +69,25 @@ public final class ThreadInspection {
     return (boolean) TRACKS_ALL.get();
   }
 
-  /**
-   * Every live thread, virtual or not. The JDK's own walk of its containers takes time quadratic in
-   * their number, and each executor is one.
-   */
+  /** Every live thread, virtual or not, each once. */
   public static List<Thread> allThreads() {
+    Set<Thread> threads = Collections.newSetFromMap(new IdentityHashMap<>());
+    forEachThread(threads::add);
+    return new ArrayList<>(threads);
+  }
+
+  /** How many virtual threads have been started and have not ended, on any scheduler. */
+  public static long countVirtualThreads() {
+    var count = new LongAdder();
+    forEachThread(thread -> count.add(thread.isVirtual() ? 1 : 0));
+    return count.sum() + (tracksAll() ? 0 : Untracked.COUNT.sum());
+  }
+
+  /**
+   * Visits every live thread, and keeps no list of them. The JDK's own walk of its containers takes
+   * time quadratic in their number, and each executor is one.
+   */
+  public static void forEachThread(Consumer<Thread> visitor) {
     var containers = new ArrayDeque<Object>(List.of((Object) ROOT.get()));
     for (Object entry : (Set<?>) REGISTRY.get()) {
       Object container = ((Reference<?>) entry).get();
@@ -79,27 +96,33 @@ public final class ThreadInspection {
       }
     }
     Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
-    var threads = new ArrayList<Thread>();
     for (Object container; (container = containers.poll()) != null; ) {
-      for (Object member : seen.add(container) ? members(container) : List.of()) {
-        if (member instanceof Thread thread && seen.add(thread)) {
-          threads.add(thread);
-          for (Object scope = INNERMOST_SCOPE.get(thread);
-              scope != null;
-              scope = OUTER_SCOPE.get(scope)) {
-            if (CONTAINER.isInstance(scope)) {
-              containers.add(scope);
-            }
-          }
-        }
+      if (seen.add(container)) {
+        members(container)
+            .map(Thread.class::cast)
+            .forEach(
+                thread -> {
+                  visitor.accept(thread);
+                  addOwnedContainers(thread, containers);
+                });
       }
     }
-    return threads;
   }
 
-  private static List<?> members(Object container) {
+  /**
+   * A structured task scope is in no registry, and is found only through the thread that owns it.
+   */
+  private static void addOwnedContainers(Thread owner, Collection<Object> containers) {
+    for (Object scope = INNERMOST_SCOPE.get(owner); scope != null; scope = OUTER_SCOPE.get(scope)) {
+      if (CONTAINER.isInstance(scope)) {
+        containers.add(scope);
+      }
+    }
+  }
+
+  private static Stream<?> members(Object container) {
     try {
-      return ((Stream<?>) MEMBERS.invoke(container)).toList();
+      return (Stream<?>) MEMBERS.invoke(container);
     } catch (Throwable failure) {
       throw JdkThreads.rethrow(failure);
     }
@@ -157,6 +180,12 @@ public final class ThreadInspection {
   /** The thread that holds a lock exclusively, if any. */
   public static @Nullable Thread ownerOf(AbstractOwnableSynchronizer lock) {
     return (Thread) LOCK_OWNER.getAcquire(lock);
+  }
+
+  /** The JDK's count of the virtual threads that it keeps no list of. */
+  private static final class Untracked {
+    static final LongAdder COUNT =
+        (LongAdder) Internals.constant(((Object) ROOT.get()).getClass(), "VTHREAD_COUNT");
   }
 
   private static final class Timeouts {

@@ -20,6 +20,16 @@ public final class ThreadUsage {
     return IS_MANAGED ? Natives.isInNative(platform) : BareThreadUsage.isInNative(platform);
   }
 
+  /**
+   * As {@link #isInNative}, for a carrier that may be switching virtual threads, which can crash
+   * the JVM's own answer. The first call takes some milliseconds.
+   */
+  public static boolean isBusyCarrierInNative(Thread carrier) {
+    return Internals.links(BareThreadUsage.class)
+        ? BareThreadUsage.isInNative(carrier)
+        : isInNative(carrier);
+  }
+
   /** The nanoseconds that a live thread has spent on a core. */
   public static long cpuTime(Thread platform) {
     return IS_MANAGED ? call(Natives.CPU_TIME, platform) : BareThreadUsage.cpuTime(platform);

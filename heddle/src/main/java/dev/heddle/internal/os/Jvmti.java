@@ -91,7 +91,9 @@ public final class Jvmti {
    */
   public void claimSuspension() {
     out.fill((byte) 0).set(JAVA_LONG, 0, CAN_SUSPEND);
-    require((int) call(function(jvmti, 141), jvmti, out.address()) == 0, "it is another agent's");
+    require(
+        (int) call(function(jvmti, 141), jvmti, out.address()) == 0,
+        "a debugger or another agent has the right to");
   }
 
   private long machine() {

@@ -35,6 +35,9 @@ final class Checkpoint {
   /** Set by whoever resumes the parked run, cleared by the worker. */
   private volatile @Nullable Processor granted;
 
+  /** Set by the preemptor to resume the parked run without a processor, cleared by the worker. */
+  private volatile boolean released;
+
   // The worker's own.
   private long progress;
   private int countdown;
@@ -68,7 +71,7 @@ final class Checkpoint {
       countdown = Tuning.FIRST_COUNTDOWN;
       computed = 0;
       mutedUntil = 0;
-    } else if (now < mutedUntil) {
+    } else if (now < mutedUntil || !Preemption.isEnabled()) {
       // The run falls silent, and so is sysmon's to deal with.
       worker.countdown = LONGEST_COUNTDOWN;
       return;
@@ -190,18 +193,27 @@ final class Checkpoint {
 
   private void awaitProcessor() {
     Processor arrived;
-    for (int ticket = Futex.ticket(worker); (arrived = granted) == null; ) {
+    for (int ticket = Futex.ticket(worker); (arrived = granted) == null && !released; ) {
       Futex.await(worker, ticket);
       ticket = Futex.ticket(worker);
     }
     granted = null;
+    released = false;
     while (run.isHeld) {
       JdkThreads.yieldCarrier();
     }
     lookedAt = Clock.now();
     reviewAt = lookedAt + Tuning.REVIEW_PERIOD;
-    worker.hold(arrived);
+    if (arrived != null) {
+      worker.hold(arrived);
+    }
     Events.switched(worker);
+  }
+
+  /** Wakes the parked run, which goes on without a processor. */
+  void release() {
+    released = true;
+    Futex.wake(worker);
   }
 
   /** Wakes the parked run with a processor. */

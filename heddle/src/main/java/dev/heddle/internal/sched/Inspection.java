@@ -43,7 +43,8 @@ public final class Inspection {
         totals.preemptions + core.longRuns.pauses,
         totals.voluntaryHandOffs + core.sysmon.retaker.handOffs,
         Arrays.stream(totals.delays).boxed().toList(),
-        totals.delaySeconds);
+        totals.delaySeconds,
+        core.holds.read());
   }
 
   /** Each processor and worker. */

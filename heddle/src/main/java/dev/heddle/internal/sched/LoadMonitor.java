@@ -2,10 +2,13 @@ package dev.heddle.internal.sched;
 
 import dev.heddle.internal.jdk.DirectMemory;
 import dev.heddle.internal.os.RuntimeThread;
+import dev.heddle.internal.sched.policy.Admission;
+import dev.heddle.internal.sched.policy.Admission.Bound;
 import dev.heddle.internal.sched.policy.LongRun;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
 import java.lang.ref.WeakReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tells the policy how the heap and the load stand, and starts what it then asks for. Used by
@@ -72,6 +75,7 @@ final class LoadMonitor implements Runnable {
     } finally {
       longRuns.locked = false;
     }
+    core.holds.observe(holdingBound(wokenWait), now);
     if (prepareAt == Clock.NEVER && core.workers.size() > 0) {
       prepareAt = now + Tuning.PREPARE_AFTER;
     } else if (prepares) {
@@ -86,6 +90,21 @@ final class LoadMonitor implements Runnable {
       collectAt = Clock.NEVER;
       new RuntimeThread("heddle-collector", this).start();
     }
+  }
+
+  /** The bound that keeps a runnable goroutine waiting now, if any does. */
+  private @Nullable Bound holdingBound(boolean wokenWait) {
+    Admission admission = core.longRuns.admission;
+    if (core.longRuns.held + core.longRuns.announced == 0) {
+      return null;
+    } else if (core.backlog.has(Admission.EVERY_KIND & ~admission.admitted)) {
+      return admission.bound;
+    } else if (!admission.mayPreempt && core.hasShortWork()) {
+      return Bound.MEMORY;
+    } else if (!core.idle.hasSpareWorker() && core.hasShortWork()) {
+      return Bound.THREADS;
+    }
+    return wokenWait && !admission.mayDetach ? Bound.CORES : null;
   }
 
   /** Runs that made garbage and now only compute would cause no collection, and be held to it. */

@@ -19,7 +19,8 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>Its own worker: to running and parked at a check, to announced, and to short at its end.
  *   <li>Sysmon: from short to running, and to and between detached and blocked.
- *   <li>The preemptor: between detached and paused, unstoppable or native.
+ *   <li>The preemptor: between detached and paused, unstoppable or native, and while preemption is
+ *       off, from parked to detached.
  *   <li>Whoever has a processor for it: from parked to running.
  * </ul>
  *
@@ -115,7 +116,7 @@ public final class LongRuns extends PaddedSpinLock {
     table.conditions.maxThreads = core.workers.cap;
     table.conditions.pausing = Preemption.pausing();
     table.judge(now);
-    wantsChecks = table.wantsChecks(now);
+    wantsChecks = table.wantsChecks(now) && Preemption.isEnabled();
     boolean crowded =
         (admission.admitted & Admission.BURST) == 0 || now - crowdedAt < Tuning.CROWD_MEMORY;
     crowded |= held > 0 && core.backlog.size() > 0;
@@ -291,6 +292,28 @@ public final class LongRuns extends PaddedSpinLock {
     } finally {
       locked = false;
     }
+  }
+
+  /**
+   * Preemptor only: lets a stopped run go on out of turn and without a processor, unless memory is
+   * so short that runs must finish in order. Returns whether it was paused, and so must be resumed.
+   */
+  public boolean release(Run run) {
+    State from;
+    lock();
+    try {
+      from = run.state;
+      if (!from.isStopped() || table.isShortOfMemory()) {
+        return false;
+      }
+      move(run, State.DETACHED, Clock.now());
+    } finally {
+      locked = false;
+    }
+    if (from == State.PARKED) {
+      run.worker.checkpoint.release();
+    }
+    return from == State.PAUSED;
   }
 
   /** Preemptor only: the detached run that it should now pause. */

@@ -39,6 +39,9 @@ public final class Preemption {
   /** Written by the agent, before any goroutine exists. */
   private static volatile @Nullable Preemptor preemptor;
 
+  /** Written by whoever calls {@link #setEnabled}. */
+  private static volatile boolean enabled = true;
+
   private Preemption() {}
 
   /** Turns preemption on for every scheduler, or with null, off again. */
@@ -49,6 +52,20 @@ public final class Preemption {
   /** Whether the agent has made Heddle the scheduler of every virtual thread. */
   public static boolean isInstalled() {
     return preemptor != null;
+  }
+
+  /**
+   * Lets runs be stopped, or not. While they may not, one that computes only loses its processor,
+   * and the preemptor {@linkplain LongRuns#release releases} those that are stopped.
+   */
+  public static void setEnabled(boolean on) {
+    enabled = on;
+    wakePreemptor();
+  }
+
+  /** Whether runs may be stopped, where the agent is there to do it. */
+  public static boolean isEnabled() {
+    return enabled;
   }
 
   /** The slow path of an armed check, which perhaps stands in a loop that {@code spins}. */
@@ -90,9 +107,10 @@ public final class Preemption {
     }
   }
 
-  static Pausing pausing() {
+  /** What can be done now about a thread that reaches no check. */
+  public static Pausing pausing() {
     Preemptor installed = preemptor;
-    return installed == null ? Pausing.NONE : installed.pausing();
+    return installed == null || !enabled ? Pausing.NONE : installed.pausing();
   }
 
   static void startPreemptor() {

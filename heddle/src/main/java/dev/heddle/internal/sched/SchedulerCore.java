@@ -10,6 +10,7 @@ import dev.heddle.internal.poll.Poller;
 import dev.heddle.internal.sched.observe.DelaySampler;
 import dev.heddle.internal.sched.observe.EventSink;
 import dev.heddle.internal.sched.observe.Events;
+import dev.heddle.internal.sched.observe.HoldClock;
 import dev.heddle.internal.sched.observe.Observation;
 import dev.heddle.internal.sched.observe.Snapshot;
 import dev.heddle.internal.sched.policy.Admission;
@@ -41,6 +42,7 @@ public final class SchedulerCore {
 
   final GlobalQueue global = new GlobalQueue(1024);
   final Backlog backlog = new Backlog();
+  final HoldClock holds = new HoldClock();
   final LongRuns longRuns;
   final Workers workers;
   final IdleWorkers idle;

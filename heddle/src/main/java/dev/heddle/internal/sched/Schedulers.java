@@ -1,7 +1,9 @@
 package dev.heddle.internal.sched;
 
+import dev.heddle.internal.sched.observe.Carrier;
 import dev.heddle.internal.sched.observe.EventSink;
 import dev.heddle.internal.sched.observe.Events;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Queue;
@@ -23,16 +25,28 @@ public final class Schedulers {
   /** Sends events to {@code receiver} from now on, beginning with each worker's present task. */
   public static void connect(EventSink receiver) {
     Events.connect(receiver);
-    for (SchedulerCore core : live()) {
-      for (Worker worker : core.workers.all()) {
-        receiver.switched(worker);
-      }
+    for (Carrier worker : workers()) {
+      receiver.switched(worker);
     }
+  }
+
+  /** The workers of every scheduler. */
+  public static List<Carrier> workers() {
+    var workers = new ArrayList<Carrier>();
+    for (SchedulerCore core : live()) {
+      workers.addAll(core.workers.all());
+    }
+    return workers;
   }
 
   /** Whether a virtual thread with this scheduler is a goroutine. */
   public static boolean isHeddle(Executor scheduler) {
     return scheduler instanceof ForkJoinFacade;
+  }
+
+  /** Whether this is the sysmon thread of a scheduler. */
+  public static boolean isSysmon(Object thread) {
+    return thread instanceof Sysmon.Host;
   }
 
   static void enter(SchedulerCore core) {

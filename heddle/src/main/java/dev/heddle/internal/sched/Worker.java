@@ -182,6 +182,7 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
   private void dispatch(Runnable task) {
     if (task instanceof DelaySampler.Timed timed) {
       counters.countDelay(Clock.now() - timed.queuedAt(), timed.weight());
+      Events.caused(this, timed.cause());
       task = timed.task();
     }
     current = task;

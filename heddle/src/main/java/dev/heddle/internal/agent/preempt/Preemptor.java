@@ -13,6 +13,7 @@ import dev.heddle.internal.sched.Run;
 import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Schedulers;
 import dev.heddle.internal.sched.Worker;
+import dev.heddle.internal.sched.observe.AgentFailures;
 import dev.heddle.internal.sched.policy.Admission.Pausing;
 import dev.heddle.internal.sched.policy.LongRun.State;
 import dev.heddle.internal.sched.policy.Tuning;
@@ -186,7 +187,9 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
         continue;
       } catch (UnsupportedOperationException unavailable) {
         // It is right that nothing is paused behind a debugger's back, or where that is unsafe.
+        AgentFailures.pauses = unavailable.getMessage();
       } catch (RuntimeException | LinkageError failure) {
+        AgentFailures.pauses = failure.toString();
         Warnings.print("threads that reach no check will not be paused: " + failure);
       }
       break;
@@ -197,6 +200,13 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   /** Returns how long this scheduler can be left alone. */
   private long serve(SchedulerCore core, boolean scansLocks) {
     LongRuns runs = core.longRuns();
+    if (!Preemption.isEnabled()) {
+      for (Run run : runs.all()) {
+        if (runs.release(run) && pauser != null) {
+          pauser.resume(run);
+        }
+      }
+    }
     if (scansLocks && lockHolders != null && runs.hasLastingQueue()) {
       lockHolders.promote(runs);
       resume(core);
@@ -261,7 +271,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     }
     State outcome = pause ? State.UNSTOPPABLE : state;
     StackTraceElement[] stack = null;
-    if (goroutine != null && pause && pauser != null) {
+    if (goroutine != null && pause && pauser != null && Preemption.isEnabled()) {
       Pauser.Attempt attempt = pauser.pause(runs, run, state, goroutine);
       outcome = attempt.outcome();
       stack = attempt.stack();

@@ -11,7 +11,7 @@ import java.util.concurrent.locks.StampedLock;
 import org.jspecify.annotations.Nullable;
 
 /** What a goroutine is doing, or waits for. */
-enum Activity {
+public enum Activity {
   RUNNING,
   NATIVE_CALL,
   RUNNABLE,
@@ -28,8 +28,25 @@ enum Activity {
   PARKED,
   IDLE_IN_POOL;
 
+  private final String words = name().toLowerCase(Locale.ROOT).replace('_', ' ');
+
   /** The activity of a thread that is not runnable. */
   static Activity ofWait(Thread.State state, @Nullable Object blocker, Stack stack) {
+    Activity known = state == Thread.State.BLOCKED ? LOCK : ofBlocker(blocker);
+    if (known != PARKED) {
+      return known;
+    } else if (stack.shows(Sign.SOCKET_WAIT)) {
+      return SOCKET;
+    } else if (stack.shows(Sign.SLEEP)) {
+      return TIMER;
+    } else if (stack.shows(Sign.JOIN)) {
+      return JOIN;
+    }
+    return stack.shows(Sign.MONITOR_WAIT) ? MONITOR_WAIT : PARKED;
+  }
+
+  /** The activity of a parked thread, as far as the object that it parked on tells. */
+  public static Activity ofBlocker(@Nullable Object blocker) {
     if (blocker instanceof WaitReason reason) {
       return switch (reason.kind()) {
         case CHANNEL_RECEIVE -> CHANNEL_RECEIVE;
@@ -42,23 +59,16 @@ enum Activity {
     Class<?> host = blocker == null ? Object.class : blocker.getClass().getNestHost();
     if (host == GoroutinePool.class) {
       return IDLE_IN_POOL;
-    } else if (state == Thread.State.BLOCKED
-        || host == ReentrantLock.class
+    } else if (host == ReentrantLock.class
         || host == ReentrantReadWriteLock.class
         || host == StampedLock.class) {
       return LOCK;
-    } else if (isSocket(blocker) || stack.shows(Sign.SOCKET_WAIT)) {
-      return SOCKET;
-    } else if (stack.shows(Sign.SLEEP)) {
-      return TIMER;
-    } else if (stack.shows(Sign.JOIN)) {
-      return JOIN;
     }
-    return stack.shows(Sign.MONITOR_WAIT) ? MONITOR_WAIT : PARKED;
+    return isSocket(blocker) ? SOCKET : PARKED;
   }
 
   /** Whether a park blocker is one of the netpoller's. */
-  static boolean isSocket(@Nullable Object blocker) {
+  public static boolean isSocket(@Nullable Object blocker) {
     return blocker != null
         && blocker.getClass().getPackageName().equals(Poller.class.getPackageName());
   }
@@ -70,6 +80,6 @@ enum Activity {
 
   @Override
   public String toString() {
-    return name().toLowerCase(Locale.ROOT).replace('_', ' ');
+    return words;
   }
 }

@@ -142,7 +142,7 @@ public final class ToolSession {
         yield "";
       }
       case START_TRACE -> {
-        Trace.start(Path.of(argument));
+        Trace.start(Path.of(argument), false);
         yield "tracing to " + Text.escape(argument) + "\n";
       }
       case STOP_TRACE -> Trace.stop() + "\n";

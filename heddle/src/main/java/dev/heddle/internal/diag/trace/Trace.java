@@ -2,16 +2,21 @@ package dev.heddle.internal.diag.trace;
 
 import dev.heddle.internal.config.SystemProperties;
 import dev.heddle.internal.diag.Text;
+import dev.heddle.internal.jdk.Departure;
+import dev.heddle.internal.jdk.JdkThreads;
 import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.Warnings;
+import dev.heddle.internal.sched.Preload;
 import dev.heddle.internal.sched.Schedulers;
 import dev.heddle.internal.sched.observe.Carrier;
 import dev.heddle.internal.sched.observe.EventSink;
 import dev.heddle.internal.sched.observe.Events;
+import dev.heddle.internal.timer.Clock;
 import java.io.IOException;
-import java.lang.invoke.MethodHandles;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -58,8 +63,12 @@ public final class Trace implements EventSink {
     this.shownPath = Text.escape(path.toString());
   }
 
-  /** Starts tracing every scheduler into {@code file}, which is replaced. */
-  public static void start(Path file) throws IOException {
+  /**
+   * Starts tracing every scheduler into {@code file}.
+   *
+   * @param replace whether to replace a file that is not empty, rather than fail
+   */
+  public static void start(Path file, boolean replace) throws IOException {
     Path path = file.toAbsolutePath();
     long limit = SystemProperties.read().traceLimit();
     var trace = new Trace(path);
@@ -69,7 +78,7 @@ public final class Trace implements EventSink {
       throw new IllegalStateException("a trace is already being written to " + latest().shownPath);
     }
     try {
-      trace.begin(path, limit);
+      trace.begin(path, limit, replace);
     } catch (Throwable failure) {
       IOException reported = trace.describe(failure);
       trace.fail(reported);
@@ -90,16 +99,10 @@ public final class Trace implements EventSink {
     return trace;
   }
 
-  private void begin(Path path, long limit) throws IOException {
-    try {
-      MethodHandles.lookup().ensureInitialized(TraceLog.class);
-      MethodHandles.lookup().ensureInitialized(TraceLog.Entry.class);
-      MethodHandles.lookup().ensureInitialized(TraceLog.Batch.class);
-    } catch (IllegalAccessException impossible) {
-      throw new LinkageError("a class of the tracer is out of its reach", impossible);
-    }
+  private void begin(Path path, long limit, boolean replace) throws IOException {
+    preload();
     Runtime.getRuntime().addShutdownHook(exitHook);
-    var file = new TraceFile(path, limit);
+    var file = new TraceFile(path, limit, replace);
     boolean started = false;
     try {
       Schedulers.connect(this);
@@ -110,6 +113,20 @@ public final class Trace implements EventSink {
         close();
         file.close();
       }
+    }
+  }
+
+  /** Loads and links what the workers will call, since they must not. */
+  private static void preload() {
+    for (Class<?> type :
+        List.of(
+            TraceLog.class,
+            TraceLog.Entry.class,
+            TraceLog.Batch.class,
+            Wake.class,
+            Ending.class,
+            Departure.class)) {
+      Preload.initialise(type);
     }
   }
 
@@ -148,6 +165,32 @@ public final class Trace implements EventSink {
     TraceLog log = logOf(worker);
     if (log != null) {
       log.mark(mark);
+    }
+  }
+
+  @Override
+  public @Nullable Object causeOf(Runnable task) {
+    Thread beneath = JdkThreads.carrier();
+    Thread woken = Tasks.threadOf(task);
+    try {
+      TraceLog log = beneath instanceof Carrier worker ? logOf(worker) : null;
+      Wake wake = log == null ? null : log.wakeFromOpenSpan();
+      if (wake != null) {
+        // A goroutine queues itself if it yields, or if it was woken before it had left its worker.
+        return wake.waker() == task ? null : wake;
+      }
+      Object blocker = woken == null ? null : LockSupport.getBlocker(woken);
+      return new Wake(this, Clock.now(), Thread.currentThread(), blocker, null, -1);
+    } catch (OutOfMemoryError full) {
+      return null;
+    }
+  }
+
+  @Override
+  public void caused(Carrier worker, Object cause) {
+    TraceLog log = logOf(worker);
+    if (log != null && cause instanceof Wake wake && wake.trace() == this) {
+      log.expect(wake);
     }
   }
 

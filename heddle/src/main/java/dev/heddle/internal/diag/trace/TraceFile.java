@@ -36,11 +36,13 @@ final class TraceFile implements Closeable {
   private boolean full;
   private @Nullable IOException failure;
 
-  TraceFile(Path path, long limit) throws IOException {
+  TraceFile(Path path, long limit, boolean replace) throws IOException {
     this.limit = limit;
     this.file = new RandomAccessFile(path.toString(), "rw");
     try {
-      if (file.length() > 0) {
+      if (file.length() > 0 && !replace) {
+        throw new IOException("the file exists; name another, or add --force to replace it");
+      } else if (file.length() > 0) {
         file.setLength(0);
       }
       write(HEADER, "running");

@@ -1,10 +1,13 @@
 package dev.heddle.internal.diag.trace;
 
+import dev.heddle.internal.jdk.Departure;
 import dev.heddle.internal.jdk.SpinLock;
+import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.sched.observe.Carrier;
 import dev.heddle.internal.sched.observe.EventSink.Mark;
 import dev.heddle.internal.timer.Clock;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,6 +32,12 @@ final class TraceLog extends SpinLock {
     final long end;
     @Nullable Entry next;
 
+    // These are set only for a span: what began it, and why it ended.
+    @Nullable Wake wake;
+    Ending ending = Ending.UNMOUNTED;
+    Departure departure = Departure.NONE;
+    @Nullable Object blocker;
+
     Entry(Object what, int processor, long start, long end) {
       this.what = what;
       this.processor = processor;
@@ -44,7 +53,8 @@ final class TraceLog extends SpinLock {
   final Trace trace;
 
   /**
-   * The next log of the trace. Set under the trace's roster lock, and from then on the writer's.
+   * The next log of the trace. It is set under the trace's roster lock, and from then on only the
+   * writer uses it.
    */
   @Nullable TraceLog older;
 
@@ -59,6 +69,10 @@ final class TraceLog extends SpinLock {
   private @Nullable Runnable openTask;
   private int openProcessor;
   private long openedAt;
+  private @Nullable Wake openedBy;
+
+  /** What woke the task that the worker is about to run. */
+  private @Nullable Wake nextWake;
 
   TraceLog(Trace trace, Carrier worker, AtomicInteger freePieces) {
     this.trace = trace;
@@ -75,9 +89,13 @@ final class TraceLog extends SpinLock {
       Runnable ended = openTask;
       if (task != ended || processor != openProcessor) {
         long now = Clock.now();
-        if (ended != null) {
-          append(ended, openProcessor, openedAt, now);
+        Entry span = ended == null ? null : append(ended, openProcessor, openedAt, now);
+        if (ended != null && span != null) {
+          span.wake = openedBy;
+          explain(span, ended, task == ended, processor);
         }
+        openedBy = task == null ? null : nextWake;
+        nextWake = task == null ? nextWake : null;
         openTask = task;
         openProcessor = processor;
         openedAt = now;
@@ -85,6 +103,40 @@ final class TraceLog extends SpinLock {
     } finally {
       locked = false;
     }
+  }
+
+  /** Another worker may already have resumed the goroutine, and then the reason is lost. */
+  private void explain(Entry span, Runnable task, boolean goesOn, int processor) {
+    Thread goroutine = Tasks.threadOf(task);
+    if (closed) {
+      span.ending = Ending.TRACE_STOPPED;
+    } else if (goesOn) {
+      span.ending = processor < 0 ? Ending.LOST_PROCESSOR : Ending.GOT_PROCESSOR;
+    } else if (worker.task() == task) {
+      span.ending = Ending.PREEMPTED;
+    } else if (goroutine != null) {
+      span.blocker = LockSupport.getBlocker(goroutine);
+      span.departure = Departure.of(goroutine);
+    }
+  }
+
+  /** A wake-up by the goroutine whose span is open, or null if none is. */
+  @Nullable Wake wakeFromOpenSpan() {
+    lock();
+    try {
+      return openTask == null
+          ? null
+          : new Wake(trace, Clock.now(), openTask, null, worker, openProcessor);
+    } finally {
+      locked = false;
+    }
+  }
+
+  /** Notes what woke the task that the worker is about to run. */
+  void expect(Wake wake) {
+    lock();
+    nextWake = wake;
+    locked = false;
   }
 
   void mark(Mark mark) {
@@ -107,16 +159,17 @@ final class TraceLog extends SpinLock {
     cut();
   }
 
-  private void append(Object what, int processor, long start, long end) {
+  /** Returns null if the event had to be dropped. */
+  private @Nullable Entry append(Object what, int processor, long start, long end) {
     dropped++;
     if (room == 0 && !takePiece()) {
-      return;
+      return null;
     }
     Entry entry;
     try {
       entry = new Entry(what, processor, start, end);
     } catch (OutOfMemoryError full) {
-      return;
+      return null;
     }
     dropped--;
     room--;
@@ -126,6 +179,7 @@ final class TraceLog extends SpinLock {
       last.next = entry;
     }
     last = entry;
+    return entry;
   }
 
   private boolean takePiece() {

@@ -3,6 +3,7 @@ package dev.heddle.internal.sched.observe;
 import dev.heddle.internal.jdk.Padded;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Picks the submissions whose wait for a worker is timed. The time travels through the queues in a
@@ -14,8 +15,14 @@ import dev.heddle.internal.timer.Clock;
  */
 public final class DelaySampler extends Padded {
 
-  /** A queued task that is being timed. */
-  public record Timed(Runnable task, long queuedAt, int weight) implements Runnable {
+  /**
+   * A queued task that is being timed or traced.
+   *
+   * @param weight how many submissions it stands for, which is 0 if it is only traced
+   * @param cause what {@link Events#causeOf} said of its submission
+   */
+  public record Timed(Runnable task, long queuedAt, int weight, @Nullable Object cause)
+      implements Runnable {
     @Override
     public void run() {
       task.run();
@@ -29,7 +36,11 @@ public final class DelaySampler extends Padded {
 
   /** What to queue for {@code task}. */
   public Runnable mark(Runnable task) {
-    return --untilSample > 0 ? task : sample(task);
+    Object cause = Events.causeOf(task);
+    if (--untilSample <= 0) {
+      return sample(task, cause);
+    }
+    return cause == null ? task : new Timed(task, 0, 0, cause);
   }
 
   /** The task that a queue's entry stands for. */
@@ -37,9 +48,9 @@ public final class DelaySampler extends Padded {
     return entry instanceof Timed timed ? timed.task : entry;
   }
 
-  private Runnable sample(Runnable task) {
+  private Runnable sample(Runnable task, @Nullable Object cause) {
     long now = Clock.now();
-    var timed = new Timed(task, now, gap);
+    var timed = new Timed(task, now, gap, cause);
     long elapsed = now - sampledAt;
     int next =
         Math.clamp(

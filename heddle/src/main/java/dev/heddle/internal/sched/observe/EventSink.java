@@ -1,5 +1,7 @@
 package dev.heddle.internal.sched.observe;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * Receives what the workers of every scheduler do, while {@link Events} holds it. Its methods are
  * called by workers, sysmon and mounted goroutines, and must not block, throw or load a class.
@@ -22,6 +24,15 @@ public interface EventSink {
    * passed on only after this call.
    */
   void switched(Carrier worker);
+
+  /**
+   * The calling thread, which may be any, is making {@code task} runnable. What this returns goes
+   * through the queues with the task, and unless it is null, comes back in {@link #caused}.
+   */
+  @Nullable Object causeOf(Runnable task);
+
+  /** The worker is about to switch to the task for which {@link #causeOf} gave {@code cause}. */
+  void caused(Carrier worker, Object cause);
 
   /** Notes {@code mark} on the processor that {@code worker} holds, or has only just lost. */
   void marked(Carrier worker, Mark mark);

@@ -28,6 +28,20 @@ public final class Events {
     }
   }
 
+  /** Passes on {@link EventSink#causeOf}, and returns null if there is no sink. */
+  static @Nullable Object causeOf(Runnable task) {
+    EventSink receiver = sink;
+    return receiver == null ? null : receiver.causeOf(task);
+  }
+
+  /** Passes on {@link EventSink#caused}, if there is a cause. */
+  public static void caused(Carrier worker, @Nullable Object cause) {
+    EventSink receiver = sink;
+    if (receiver != null && cause != null) {
+      receiver.caused(worker, cause);
+    }
+  }
+
   /** Marks the track of {@code thread}, if that is a worker. */
   public static void mark(Thread thread, Mark mark) {
     EventSink receiver = sink;

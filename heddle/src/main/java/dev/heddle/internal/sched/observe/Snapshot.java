@@ -19,7 +19,8 @@ public record Snapshot(
     long preemptions,
     long handOffs,
     List<Long> delays,
-    double delaySeconds) {
+    double delaySeconds,
+    HoldClock.Reading hold) {
   /** Bucket n counts the scheduling delays of up to two to the power of n microseconds. */
   public static final int DELAY_BUCKETS = 26;
 }

@@ -14,6 +14,18 @@ public final class Admission {
     READY
   }
 
+  /** What can keep a goroutine from beginning. */
+  public enum Bound {
+    /** The heap, or the limit on direct buffers. */
+    MEMORY,
+    /** The pace of new threads, or the cap on them. */
+    THREADS,
+    /** The number of threads that compute without a processor. */
+    CORES,
+    /** The number of young runs. */
+    BURST
+  }
+
   /** What the scheduler's surroundings allow and ask for. Its owner keeps it current. */
   public static final class Conditions {
     public int procs = 1;
@@ -52,7 +64,10 @@ public final class Admission {
   /** The kinds that may begin. */
   public volatile int admitted = EVERY_KIND;
 
-  /** Those among them for which a young run gives way. */
+  /** The bound that keeps out the other kinds, if there are any. */
+  public volatile Bound bound = Bound.BURST;
+
+  /** The admitted kinds for which a young run gives way. */
   public volatile int overtaking = EVERY_KIND;
 
   /** More woken goroutines than this in the global queue are set aside. */
@@ -120,6 +135,10 @@ public final class Admission {
         ((few || burst) && firstRuns.admits(procs) ? BURST : 0)
             | (few || (others && firstRuns.young < firstRuns.limit + Tuning.BURST) ? OTHERS : 0)
             | ((few || !isFull) && woken ? WOKEN_CROWD : 0);
+    bound =
+        few
+            ? Bound.BURST
+            : tightest(hasRoom && !isFull, held < Math.min(threadBound, forNew), spareCores > 0);
     overtaking =
         admitted
             & (OTHERS
@@ -131,6 +150,12 @@ public final class Admission {
             : laterRuns.young >= laterRuns.limit ? Tuning.BURST : Integer.MAX_VALUE;
     mayPreempt = !isFull;
     siftsHogs = firstRuns.limit > procs + 1 && firstRuns.isMostlyLong(now);
+  }
+
+  private static Bound tightest(boolean hasMemory, boolean hasThreads, boolean hasCores) {
+    return !hasMemory
+        ? Bound.MEMORY
+        : !hasThreads ? Bound.THREADS : !hasCores ? Bound.CORES : Bound.BURST;
   }
 
   /** Returns how many more runs of a burst may compute without a processor. */

@@ -213,6 +213,11 @@ public final class RunTable {
     return now - briefRunsAt < Tuning.STANDSTILL || (hogs > conditions.procs && !areEnding);
   }
 
+  /** Whether the runs might not fit in memory if all of them went on at once. */
+  public boolean isShortOfMemory() {
+    return order.finishInOrder || !admission.mayPreempt;
+  }
+
   /** Whether work is held back for memory that a collection might show to be free. */
   public boolean suspectsGarbage() {
     return heap.suspectsGarbage || direct.suspectsGarbage;
