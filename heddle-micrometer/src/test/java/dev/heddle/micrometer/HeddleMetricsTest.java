@@ -1,13 +1,17 @@
 package dev.heddle.micrometer;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import dev.heddle.Go;
 import dev.heddle.Histogram;
 import dev.heddle.Scheduler;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 
@@ -56,6 +60,71 @@ class HeddleMetricsTest {
           .isPositive()
           .isEqualTo(value(page, "heddle_scheduling_delay_seconds_count{scheduler=\"jobs\"}"));
       assertThat(page).contains("le=\"0.000001\"", "le=\"0.001024\"");
+    }
+  }
+
+  @Test
+  void aScrapeShowsParkedThreadsADeadlockAndWhatIsOff() throws Exception {
+    new HeddleMetrics().bindTo(registry);
+    var lock = new ReentrantReadWriteLock();
+    Thread upgrader =
+        Scheduler.global()
+            .go(
+                () -> {
+                  lock.readLock().lock();
+                  assertThatExceptionOfType(InterruptedException.class)
+                      .isThrownBy(lock.writeLock()::lockInterruptibly);
+                });
+    while (!lock.hasQueuedThreads() || upgrader.getState() != Thread.State.WAITING) {
+      Thread.sleep(1);
+    }
+    String page = registry.scrape();
+    upgrader.interrupt();
+
+    assertThat(value(page, "heddle_virtual_threads_live{scheduler=\"global\"}")).isPositive();
+    assertThat(value(page, "heddle_threads_deadlocked{scheduler=\"global\"}")).isOne();
+    assertThat(
+            value(
+                page,
+                "heddle_feature_active{feature=\"preemption at checks\",scheduler=\"global\"}"))
+        .isZero();
+  }
+
+  @Test
+  void aScrapeShowsThatWorkIsHeldBackForThreads() throws Exception {
+    try (var scheduler = Scheduler.builder().procs(1).maxThreads(1).build()) {
+      new HeddleMetrics(scheduler, "jobs").bindTo(registry);
+      var release = new AtomicBoolean();
+      scheduler.go(
+          () ->
+              Go.blocking(
+                  () -> {
+                    while (!release.get()) {
+                      Thread.onSpinWait();
+                    }
+                    return true;
+                  }));
+      Thread starved = scheduler.go(() -> {});
+      try {
+        while (scheduler.stats().holdback().seconds() == 0) {
+          Thread.sleep(1);
+        }
+        String page = registry.scrape();
+
+        assertThat(
+                value(
+                    page, "heddle_holdback_current_seconds{reason=\"threads\",scheduler=\"jobs\"}"))
+            .isPositive();
+        assertThat(
+                value(page, "heddle_holdback_seconds_total{reason=\"threads\",scheduler=\"jobs\"}"))
+            .isPositive();
+        assertThat(
+                value(page, "heddle_holdback_seconds_total{reason=\"memory\",scheduler=\"jobs\"}"))
+            .isZero();
+      } finally {
+        release.set(true);
+      }
+      starved.join();
     }
   }
 

@@ -1,14 +1,19 @@
 package dev.heddle.diag;
 
+import dev.heddle.Feature;
+import dev.heddle.internal.diag.dump.Deadlock;
 import dev.heddle.internal.diag.dump.Dump;
+import dev.heddle.internal.diag.dump.Features;
 import dev.heddle.internal.diag.trace.Trace;
+import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.SchedulerCore;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 
 /**
- * Dumps and traces from code. They cover every scheduler of the JVM, and {@code bin/heddle} and
- * {@link DiagnosticsMXBean} offer the same from outside.
+ * Dumps, traces and the switch for preemption, from code. They cover every scheduler of the JVM,
+ * and {@code bin/heddle} and {@link DiagnosticsMXBean} offer the same from outside.
  *
  * <p>Where {@link dev.heddle.Go#mode} is {@code UNAVAILABLE}, the methods throw {@link
  * IllegalStateException}.
@@ -17,10 +22,10 @@ public final class Diagnostics {
   private Diagnostics() {}
 
   /**
-   * About a page of text: the culprits, the goroutines grouped by stack with what they wait for,
-   * those that may never wake, and each processor and worker. It runs on the caller, so on a
-   * platform thread it works while every processor is stuck. It watches new waits on channels for a
-   * quarter of a second.
+   * About a page of text: which features are on, any deadlocks, the culprits, the goroutines
+   * grouped by stack with what they wait for, those that may never wake, and each processor and
+   * worker. It runs on the caller, so on a platform thread it works while every processor is stuck.
+   * It watches new waits on channels for a quarter of a second.
    */
   public static String dump() {
     return take().toText(false);
@@ -39,6 +44,45 @@ public final class Diagnostics {
   private static Dump take() {
     SchedulerCore.requireAvailable();
     return Dump.take();
+  }
+
+  /**
+   * The threads, virtual or not, that wait with no timeout in a cycle of monitors and {@code
+   * java.util.concurrent} locks. {@link #dump} shows the locks and the stacks. It takes time in
+   * proportion to the number of threads, and pauses the JVM briefly if any is blocked on a monitor.
+   */
+  public static List<Thread> findDeadlockedThreads() {
+    SchedulerCore.requireAvailable();
+    return Deadlock.findThreads();
+  }
+
+  /**
+   * How many virtual threads of the whole JVM have been started and have not ended, whether they
+   * run, wait to run or are parked. It counts them one by one, so that starting one costs no more.
+   */
+  public static long countVirtualThreads() {
+    SchedulerCore.requireAvailable();
+    return ThreadInspection.countVirtualThreads();
+  }
+
+  /**
+   * Which of the agent's patches and kinds of preemption are active, and why the others are not.
+   */
+  public static List<Feature> features() {
+    SchedulerCore.requireAvailable();
+    return Features.all();
+  }
+
+  /**
+   * Switches preemption on or off for the whole process. While it is off no goroutine is stopped,
+   * and one that computes for long only loses its processor. Those that were stopped go on, all at
+   * once unless memory is short.
+   *
+   * @throws IllegalStateException unless {@link dev.heddle.Go#mode} is {@code AGENT}
+   */
+  public static void setPreemptionEnabled(boolean enabled) {
+    SchedulerCore.requireAvailable();
+    Features.setPreemptionEnabled(enabled);
   }
 
   /**

@@ -1,7 +1,9 @@
 package dev.heddle.diag;
 
+import dev.heddle.Feature;
 import dev.heddle.Stats;
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 
 /** {@link Diagnostics} and each scheduler's {@link Stats}, in the platform MBean server. */
@@ -11,6 +13,24 @@ public interface DiagnosticsMXBean {
 
   /** The stats of each live scheduler by its name, which for the global one is {@code heddle}. */
   Map<String, Stats> getSchedulers();
+
+  /** The version of the JDK that the process runs on. */
+  String getJdkVersion();
+
+  /** See {@link Diagnostics#features}. */
+  List<Feature> getFeatures();
+
+  /** See {@link Diagnostics#countVirtualThreads}. */
+  long getLiveVirtualThreads();
+
+  /** The ids of the threads that {@link Diagnostics#findDeadlockedThreads} finds. */
+  long[] findDeadlockedThreads();
+
+  /** Switches preemption off. See {@link Diagnostics#setPreemptionEnabled}. */
+  void disablePreemption();
+
+  /** Switches preemption on again. */
+  void enablePreemption();
 
   /** See {@link Diagnostics#dump}. */
   String dump();

@@ -1,16 +1,18 @@
 package dev.heddle.diag;
 
+import dev.heddle.Feature;
 import dev.heddle.Scheduler;
 import dev.heddle.Stats;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import javax.management.InstanceAlreadyExistsException;
 import javax.management.JMException;
 import javax.management.ObjectName;
 
-/** The MXBean. */
+/** Serves the {@link DiagnosticsMXBean} by calling {@link Diagnostics}. */
 final class Management implements DiagnosticsMXBean {
   private Management() {}
 
@@ -19,7 +21,7 @@ final class Management implements DiagnosticsMXBean {
       ManagementFactory.getPlatformMBeanServer()
           .registerMBean(new Management(), new ObjectName(NAME));
     } catch (InstanceAlreadyExistsException registered) {
-      // Once is enough.
+      // An earlier call has registered it, which is all that the caller wants.
     } catch (JMException refused) {
       throw new IllegalStateException("cannot register " + NAME, refused);
     }
@@ -28,6 +30,36 @@ final class Management implements DiagnosticsMXBean {
   @Override
   public Map<String, Stats> getSchedulers() {
     return Scheduler.allStats();
+  }
+
+  @Override
+  public String getJdkVersion() {
+    return Runtime.version().toString();
+  }
+
+  @Override
+  public List<Feature> getFeatures() {
+    return Diagnostics.features();
+  }
+
+  @Override
+  public long getLiveVirtualThreads() {
+    return Diagnostics.countVirtualThreads();
+  }
+
+  @Override
+  public long[] findDeadlockedThreads() {
+    return Diagnostics.findDeadlockedThreads().stream().mapToLong(Thread::threadId).toArray();
+  }
+
+  @Override
+  public void disablePreemption() {
+    Diagnostics.setPreemptionEnabled(false);
+  }
+
+  @Override
+  public void enablePreemption() {
+    Diagnostics.setPreemptionEnabled(true);
   }
 
   @Override

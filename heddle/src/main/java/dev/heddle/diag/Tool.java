@@ -6,7 +6,7 @@ import dev.heddle.internal.diag.tool.CommandLine;
 final class Tool {
   private Tool() {}
 
-  public static void main(String[] arguments) throws InterruptedException {
+  public static void main(String[] arguments) {
     System.exit(CommandLine.execute(arguments));
   }
 }

@@ -1,4 +1,4 @@
-/** Shows what the runtime is doing: dumps, culprits, traces, JMX and a check for leaks. */
+/** Shows what the runtime is doing: dumps, deadlocks, traces, JMX and a check for leaks. */
 @NullMarked
 package dev.heddle.diag;
 

@@ -8,6 +8,8 @@ import dev.heddle.Scheduler;
 import dev.heddle.diag.planted.Faults;
 import dev.heddle.testing.Await;
 import java.time.Duration;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import org.junit.jupiter.api.Test;
 
@@ -35,6 +37,41 @@ class LeakCheckTest {
     } finally {
       older.interrupt();
       leaked.interrupt();
+    }
+  }
+
+  @Test
+  void failsForWhatANewGoroutineThrewAndStillTellsTheEarlierHandler() throws Exception {
+    var original = Thread.getDefaultUncaughtExceptionHandler();
+    var reported = new ConcurrentLinkedQueue<Throwable>();
+    Thread.UncaughtExceptionHandler handler = (thread, failure) -> reported.add(failure);
+    Thread.setDefaultUncaughtExceptionHandler(handler);
+    try {
+      var begin = new CountDownLatch(1);
+      Thread older =
+          Go.go(
+              () -> {
+                begin.await();
+                throw new IllegalStateException("older");
+              });
+      var check = LeakCheck.start(Duration.ofSeconds(30));
+      begin.countDown();
+      older.join();
+      var planted = new AssertionError("expected 4 but was 5");
+      Go.go(
+          "checker",
+          () -> {
+            throw planted;
+          });
+
+      assertThatThrownBy(check::close)
+          .hasMessageEndingWith("\"checker\" threw java.lang.AssertionError: expected 4 but was 5")
+          .cause()
+          .isSameAs(planted);
+      assertThat(reported).hasSize(2).contains(planted);
+      assertThat(Thread.getDefaultUncaughtExceptionHandler()).isSameAs(handler);
+    } finally {
+      Thread.setDefaultUncaughtExceptionHandler(original);
     }
   }
 

@@ -10,15 +10,28 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A {@link Patient} in a JVM of its own, which has said that it is ready. */
+/**
+ * A program, by default a {@link Patient}, in a JVM of its own, which has said that it is ready.
+ */
 final class Running implements AutoCloseable {
   final Process process;
   private final Path errors = Files.createTempFile("heddle", ".err");
 
   Running(Jvm jvm, String... ailments) throws IOException {
-    process =
-        jvm.with(Patient.class.getName()).command(ailments).redirectError(errors.toFile()).start();
+    this(jvm, Patient.class, ailments);
+  }
+
+  Running(Jvm jvm, Class<?> main, String... ailments) throws IOException {
+    process = jvm.with(main.getName()).command(ailments).redirectError(errors.toFile()).start();
     assertThat(process.inputReader().readLine()).as(this::errors).isEqualTo("ready");
+  }
+
+  /** Sends it a line, and returns the line that it answers with. */
+  String ask(String command) throws IOException {
+    process.outputWriter().append(command).append('\n').flush();
+    String answer = process.inputReader().readLine();
+    assertThat(answer).as(this::errors).isNotNull();
+    return answer;
   }
 
   /** Runs a subcommand of the tool against it. */

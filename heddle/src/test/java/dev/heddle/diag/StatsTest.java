@@ -2,10 +2,14 @@ package dev.heddle.diag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import dev.heddle.Histogram;
+import dev.heddle.Holdback.Reason;
 import dev.heddle.Scheduler;
 import dev.heddle.Stats;
+import dev.heddle.diag.planted.Faults;
+import dev.heddle.testing.Await;
 import dev.heddle.testing.Harness;
 import dev.heddle.testing.Jvm;
 import dev.heddle.testing.Native;
@@ -13,6 +17,11 @@ import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import javax.management.JMX;
 import javax.management.ObjectName;
 import org.assertj.core.data.Percentage;
@@ -32,6 +41,57 @@ class StatsTest {
       assertThat(delay.quantile(1)).isGreaterThan(Duration.ofMillis(40));
       assertThat(delay.totalSeconds()).isGreaterThan(0.04);
     }
+  }
+
+  @Test
+  void saysThatWorkIsHeldBackForThreadsAndForHowLong() throws Exception {
+    try (var harness = new Harness(Scheduler.builder().procs(1).maxThreads(1))) {
+      var release = new AtomicBoolean();
+      harness.go(() -> Faults.blockNatively(() -> release.get() || harness.stopping));
+      Await.until("it blocks", () -> harness.scheduler.stats().runningGoroutines() == 1);
+      assertThat(harness.scheduler.stats().holdback().reason()).isEqualTo(Reason.NONE);
+      Thread starved = harness.go(() -> {});
+
+      Await.until("it has waited", () -> harness.scheduler.stats().holdback().seconds() >= 0.02);
+      assertThat(harness.scheduler.stats().holdback().reason()).isEqualTo(Reason.THREADS);
+      assertThat(Diagnostics.dump())
+          .containsPattern("holds work back for [\\d.]+ m?s now, for want of threads");
+
+      release.set(true);
+      starved.join();
+      Await.until(
+          "the hold is over", () -> harness.scheduler.stats().holdback().reason() == Reason.NONE);
+      assertThat(harness.scheduler.stats().holdback().totalSeconds().get(Reason.THREADS))
+          .isPositive();
+    }
+  }
+
+  @Test
+  void countsParkedVirtualThreadsOfEveryScheduler() throws Exception {
+    var release = new CountDownLatch(1);
+    try (var harness = new Harness(1);
+        ExecutorService jdks = Executors.newVirtualThreadPerTaskExecutor()) {
+      try {
+        harness.go(3000, release::await);
+        for (int count = 0; count < 2000; count++) {
+          var unused = jdks.submit(() -> release.await(1, TimeUnit.HOURS));
+        }
+        assertThat(Diagnostics.countVirtualThreads()).isGreaterThanOrEqualTo(5000);
+      } finally {
+        release.countDown();
+      }
+    }
+    assertThat(Diagnostics.countVirtualThreads()).isLessThan(2000);
+  }
+
+  @Test
+  void withoutTheAgentEveryFeatureIsOffAndSaysWhy() {
+    assertThat(Diagnostics.features())
+        .hasSize(4)
+        .allMatch(feature -> !feature.active() && feature.detail().contains("-javaagent"));
+    assertThatIllegalStateException()
+        .isThrownBy(() -> Diagnostics.setPreemptionEnabled(true))
+        .withMessageContaining("-javaagent");
   }
 
   @Test
@@ -77,6 +137,9 @@ class StatsTest {
             DiagnosticsMXBean.class);
 
     assertThat(bean.getSchedulers().get("heddle").schedulingDelay().count()).isPositive();
+    assertThat(bean.getSchedulers().get("heddle").holdback().totalSeconds())
+        .containsKey(Reason.MEMORY);
+    assertThat(bean.getFeatures()).isEqualTo(Diagnostics.features());
     assertThat(bean.dump()).contains("== Scheduler heddle\n");
     assertThat(Outputs.parse(bean.dumpJson()).get("pid").asLong())
         .isEqualTo(ProcessHandle.current().pid());

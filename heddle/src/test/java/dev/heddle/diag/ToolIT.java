@@ -78,6 +78,7 @@ class ToolIT {
     }
     JsonNode events = parse(file).get("traceEvents");
     assertThat(where(events, "name", "preemption")).isNotEmpty();
+    assertThat(events).anyMatch(span -> span.at("/args/ended").asText().equals("preempted"));
     assertThat(where(events, "name", "reader")).isNotEmpty();
   }
 

@@ -22,6 +22,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -78,10 +79,11 @@ class TraceTest {
           .contains("steal", "hand-off");
       var tracks =
           where(events, "ph", "X").stream()
+              .filter(span -> span.has("args"))
               .sorted(
                   Comparator.comparingLong((JsonNode span) -> nanos(span, "ts"))
                       .thenComparingLong(span -> nanos(span, "dur")))
-              .collect(groupingBy(span -> span.get("pid") + "/" + span.get("tid")));
+              .collect(groupingBy(TraceTest::trackOf));
       for (List<JsonNode> track : tracks.values()) {
         long free = 0;
         for (JsonNode span : track) {
@@ -90,6 +92,79 @@ class TraceTest {
         }
       }
     }
+  }
+
+  @Test
+  void saysWhyEachRunEndedAndDrawsAnArrowFromItsWaker() throws Exception {
+    try (var harness = new Harness(1)) {
+      Diagnostics.startTrace(file());
+      Chan<String> work = Chan.unbuffered();
+      Thread consumer =
+          harness
+              .scheduler
+              .threadFactory()
+              .newThread(
+                  new FutureTask<>(
+                      () -> {
+                        work.receive();
+                        Thread.sleep(20);
+                        return null;
+                      }));
+      consumer.setName("consumer");
+      consumer.start();
+      Await.until(
+          "it has parked",
+          () ->
+              consumer.getState() == Thread.State.WAITING
+                  && harness.scheduler.stats().idleProcs() == 1);
+      harness.go(() -> work.send("job")).setName("producer");
+      consumer.join();
+      Await.until(
+          "its run has ended",
+          () -> harness.scheduler.stats().idleThreads() == harness.scheduler.stats().threads());
+      Diagnostics.stopTrace();
+    }
+    JsonNode events = parse(file()).get("traceEvents");
+    List<JsonNode> runs =
+        where(events, "name", "consumer").stream()
+            .filter(span -> span.get("args").has("wokenBy"))
+            .sorted(Comparator.comparingLong(span -> nanos(span, "ts")))
+            .toList();
+
+    assertThat(where(events, "name", "consumer"))
+        .extracting(span -> span.at("/args/ended").asText())
+        .contains("channel receive", "timer", "finished");
+    assertThat(runs)
+        .extracting(span -> span.at("/args/wokenBy").asText())
+        .containsExactly(Thread.currentThread().getName(), "producer", "timer");
+    assertThat(runs)
+        .allSatisfy(
+            run ->
+                assertThat(spanAtTailOfArrowTo(run, events).get("name"))
+                    .isEqualTo(run.at("/args/wokenBy")));
+  }
+
+  private static JsonNode spanAtTailOfArrowTo(JsonNode run, JsonNode events) {
+    JsonNode head =
+        where(events, "ph", "f").stream().filter(end -> isIn(end, run)).findFirst().orElseThrow();
+    JsonNode tail =
+        where(events, "ph", "s").stream()
+            .filter(start -> start.get("id").equals(head.get("id")))
+            .findFirst()
+            .orElseThrow();
+    return where(events, "ph", "X").stream()
+        .filter(span -> isIn(tail, span))
+        .findFirst()
+        .orElseThrow();
+  }
+
+  private static boolean isIn(JsonNode instant, JsonNode span) {
+    long offset = nanos(instant, "ts") - nanos(span, "ts");
+    return trackOf(instant).equals(trackOf(span)) && offset >= 0 && offset < nanos(span, "dur");
+  }
+
+  private static String trackOf(JsonNode event) {
+    return event.get("pid") + "/" + event.get("tid");
   }
 
   @Test
@@ -117,7 +192,11 @@ class TraceTest {
       acceptor.join();
       Diagnostics.stopTrace();
     }
-    assertThat(where(parse(file()).get("traceEvents"), "name", "poll")).isNotEmpty();
+    JsonNode events = parse(file()).get("traceEvents");
+    assertThat(where(events, "name", "poll")).isNotEmpty();
+    assertThat(where(events, "ph", "X"))
+        .anyMatch(span -> span.at("/args/ended").asText().equals("socket"))
+        .anyMatch(span -> span.at("/args/wokenBy").asText().equals("poller"));
   }
 
   private static void blockBothWays() {

@@ -130,9 +130,16 @@ public final class SystemProperties {
     };
   }
 
-  /** The file to trace into from the start, if any. */
+  /**
+   * The file to trace into from the start, if any. A mere yes gets a name made of the process id.
+   */
   public @Nullable String traceFile() {
-    return text("heddle.trace");
+    String value = text("heddle.trace");
+    return switch (value == null ? "off" : value.toLowerCase(Locale.ROOT)) {
+      case "true", "yes", "on", "1" -> "heddle-" + ProcessHandle.current().pid() + ".json";
+      case "false", "no", "off", "0" -> null;
+      default -> value;
+    };
   }
 
   /** The most bytes that a trace may take. */

@@ -59,6 +59,11 @@ public final class Text {
     return "#" + thread.threadId() + (name.isEmpty() ? "" : " " + quote(name));
   }
 
+  /** Escapes the name of a class, which may be followed by a hash, and leaves out its package. */
+  public static String withoutPackage(String name) {
+    return escape(name.substring(name.lastIndexOf('.') + 1));
+  }
+
   /** A count with its noun, such as "1,024 goroutines". */
   public static String count(long count, String noun) {
     return format("%,d %s%s", count, noun, count == 1 ? "" : "s");

@@ -1,5 +1,6 @@
 package dev.heddle.internal.diag.dump;
 
+import dev.heddle.Feature;
 import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.os.RuntimeThread;
@@ -15,29 +16,39 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Every goroutine, processor and worker. It is taken on the caller's thread while the program runs,
- * and waits for no goroutine and no lock.
+ * and waits for no goroutine and none of the program's locks.
  *
+ * @param virtualThreads how many are alive, goroutines or not
+ * @param deadlocks the cycles of locks
+ * @param blindSpot what the search for those could not see, if anything
  * @param groups the goroutines, and the platform threads that wait on channels
- * @param deadlocked whether some wait on channels and no thread is left that could wake them
+ * @param isAllAsleep whether some wait on channels and no thread is left that could wake them
  */
 public record Dump(
     Instant time,
+    List<Feature> features,
+    long virtualThreads,
+    List<Deadlock> deadlocks,
+    @Nullable String blindSpot,
     List<Group> groups,
-    boolean deadlocked,
+    boolean isAllAsleep,
     List<Culprit> culprits,
     List<Layout> schedulers) {
 
   /** Looks at the whole process now. */
   public static Dump take() {
     Instant time = Instant.now().truncatedTo(ChronoUnit.MILLIS);
-    // First, because reading the stack of a queued goroutine makes the JDK queue it again.
+    // The queues are measured first, because reading the stack of a queued goroutine makes the JDK
+    // queue it again.
     List<Layout> schedulers = layouts();
     Map<Thread, Long> runs = runNanos(schedulers);
     List<Thread> threads = ThreadInspection.allThreads();
+    long virtualThreads = ThreadInspection.countVirtualThreads();
     threads.sort(Comparator.comparingLong(Thread::threadId));
 
     var census = new Census();
@@ -57,10 +68,33 @@ public record Dump(
         allAsleep = isAsleep(seen);
       }
     }
-    stuckWaits.confirm();
     List<Group> groups = census.groups();
-    boolean deadlocked = allAsleep && isAllStuck(groups) && isAtRestSince(schedulers);
-    return new Dump(time, groups, deadlocked, Culprits.worstFirst(), schedulers);
+    var locks = new LockGraph(threads);
+    List<Deadlock> deadlocks = Deadlock.findIn(locks);
+    locks.findMonitorHolders(virtualThreadsByStack(threads, groups));
+    groups.forEach(group -> group.nameLocks(locks));
+    stuckWaits.confirm();
+    return new Dump(
+        time,
+        Features.all(),
+        virtualThreads,
+        deadlocks,
+        locks.blindSpot(),
+        groups,
+        allAsleep && isAllStuck(groups) && isAtRestSince(schedulers),
+        Culprits.worstFirst(),
+        schedulers);
+  }
+
+  /** The goroutines by group, and each virtual thread of another scheduler by itself. */
+  private static List<List<Thread>> virtualThreadsByStack(
+      List<Thread> threads, List<Group> groups) {
+    return Stream.concat(
+            groups.stream().filter(group -> !group.key.platform()).map(group -> group.members),
+            threads.stream()
+                .filter(thread -> thread.isVirtual() && !Sighting.isGoroutine(thread))
+                .map(List::of))
+        .toList();
   }
 
   /** The processors and workers of each live scheduler. */
@@ -159,7 +193,7 @@ public record Dump(
       return null;
     } else if (group.awaitedCount() == 0) {
       return "never wakes: the select has no case";
-    } else if (deadlocked) {
+    } else if (isAllAsleep) {
       return "deadlock: no thread, timer or socket is left to wake it";
     } else if (activity == Activity.CHANNEL_SEND) {
       return "possible leak or deadlock: no timeout, and nobody is receiving";

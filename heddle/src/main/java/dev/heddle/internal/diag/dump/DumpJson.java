@@ -1,8 +1,10 @@
 package dev.heddle.internal.diag.dump;
 
+import dev.heddle.Feature;
 import dev.heddle.Go;
 import dev.heddle.internal.diag.Json;
 import dev.heddle.internal.jdk.ThreadInspection;
+import dev.heddle.internal.sched.observe.HoldClock;
 import dev.heddle.internal.sched.observe.Layout;
 import dev.heddle.internal.sched.observe.Snapshot;
 import java.util.Locale;
@@ -17,13 +19,48 @@ final class DumpJson {
             .put("pid", ProcessHandle.current().pid())
             .put("time", dump.time())
             .put("mode", Go.mode().name().toLowerCase(Locale.ROOT))
+            .put("jdk", Runtime.version())
+            .put("features", dump.features().stream().map(DumpJson::feature).toList())
+            .put("virtualThreads", dump.virtualThreads())
             .put("goroutines", dump.goroutines())
             .put("tracksAllThreads", ThreadInspection.tracksAll())
-            .put("deadlocked", dump.deadlocked())
+            .put("deadlocked", dump.isAllAsleep())
+            .put(
+                "deadlocks",
+                dump.deadlocks().stream()
+                    .map(deadlock -> deadlock.links().stream().map(DumpJson::link).toList())
+                    .toList())
+            .put("deadlockBlindSpot", dump.blindSpot())
             .put("culprits", dump.culprits().stream().map(DumpJson::culprit).toList())
             .put("groups", dump.groups().stream().map(group -> group(dump, group)).toList())
             .put("schedulers", dump.schedulers().stream().map(DumpJson::scheduler).toList())
         + "\n";
+  }
+
+  private static Json feature(Feature feature) {
+    return new Json()
+        .put("name", feature.name())
+        .put("active", feature.active())
+        .put("detail", feature.detail());
+  }
+
+  private static Json link(Deadlock.Link link) {
+    return new Json()
+        .put("thread", thread(link.waiter()))
+        .put("virtual", link.waiter().isVirtual())
+        .put("lock", link.lock().identity)
+        .put("monitor", link.lock().isMonitor)
+        .put("holder", thread(link.holder()))
+        .put("stack", link.stack().lines());
+  }
+
+  private static Json hold(HoldClock.Reading hold) {
+    var totals = new Json();
+    hold.totalNanos().forEach((bound, nanos) -> totals.put(Holds.nameOf(bound), nanos / 1_000_000));
+    return new Json()
+        .put("reason", hold.bound() == null ? null : Holds.nameOf(hold.bound()))
+        .put("millis", hold.nanos() / 1_000_000)
+        .put("totalMillis", totals);
   }
 
   private static Json culprit(Culprit culprit) {
@@ -66,6 +103,7 @@ final class DumpJson {
         .put("sockets", totals.descriptors())
         .put("preemptions", totals.preemptions())
         .put("handOffs", totals.handOffs())
+        .put("holdback", hold(totals.hold()))
         .put("processors", scheduler.processors().stream().map(DumpJson::processor).toList())
         .put("workers", scheduler.workers().stream().map(DumpJson::worker).toList());
   }

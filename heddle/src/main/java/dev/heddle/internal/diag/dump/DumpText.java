@@ -1,6 +1,7 @@
 package dev.heddle.internal.diag.dump;
 
 import dev.heddle.Go;
+import dev.heddle.Mode;
 import dev.heddle.internal.diag.Text;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.observe.Layout;
@@ -14,6 +15,9 @@ import java.util.stream.Collectors;
 
 /** Writes a dump for people: cut to a page however many goroutines there are, or else whole. */
 final class DumpText {
+  private static final int DEADLOCKS = 3;
+  private static final int THREADS_OF_A_DEADLOCK = 4;
+  private static final int FRAMES_OF_A_DEADLOCK = 3;
   private static final int CULPRITS = 3;
   private static final int GROUPS_OF_A_SORT = 4;
   private static final int FRAMES = 5;
@@ -36,6 +40,7 @@ final class DumpText {
 
   private String write() {
     summary();
+    section("Deadlocks", dump.deadlocks(), DEADLOCKS, "deadlock", this::deadlock);
     section("Culprits", dump.culprits(), CULPRITS, "culprit", this::culprit);
     // Each sort has its own allowance, so that a crowd of one cannot hide the others.
     List<Group> groups = dump.groups();
@@ -68,8 +73,12 @@ final class DumpText {
   private void summary() {
     out.append(
         Text.format(
-            "Heddle dump of process %d at %s, %s mode\n",
-            ProcessHandle.current().pid(), dump.time(), Go.mode().name().toLowerCase(Locale.ROOT)));
+            "Heddle dump of process %d at %s, %s mode, JDK %s\n",
+            ProcessHandle.current().pid(),
+            dump.time(),
+            Go.mode().name().toLowerCase(Locale.ROOT),
+            Runtime.version()));
+    out.append(Features.describe(dump.features()));
     var counts = new EnumMap<Activity, Integer>(Activity.class);
     for (Group group : dump.groups()) {
       if (!group.key.platform()) {
@@ -82,11 +91,26 @@ final class DumpText {
             .map(entry -> Text.format("%,d %s", entry.getValue(), entry.getKey()))
             .collect(Collectors.joining(", ")));
     out.append('\n');
+    if (!ThreadInspection.tracksAll() || Go.mode() != Mode.AGENT) {
+      out.append(Text.count(dump.virtualThreads(), "live virtual thread"))
+          .append(" in the whole JVM\n");
+    }
+    for (Layout scheduler : dump.schedulers()) {
+      if (scheduler.totals().hold().bound() != null) {
+        out.append(
+            Text.format(
+                "Scheduler %s holds work back %s\n",
+                Text.escape(scheduler.name()), Holds.describe(scheduler.totals().hold())));
+      }
+    }
+    if (dump.blindSpot() != null) {
+      out.append(dump.blindSpot()).append('\n');
+    }
     if (!ThreadInspection.tracksAll()) {
       out.append(
           "With jdk.trackAllThreads=false, only goroutines that executors started are listed.\n");
     }
-    if (dump.deadlocked()) {
+    if (dump.isAllAsleep()) {
       out.append("Likely deadlock: every thread of the program waits with no timeout.\n");
     }
   }
@@ -108,11 +132,31 @@ final class DumpText {
     }
   }
 
+  private void deadlock(Deadlock deadlock) {
+    int size = deadlock.links().size();
+    out.append(
+        size == 1
+            ? "1 thread waits for its own lock\n"
+            : size + " threads wait for each other's locks\n");
+    rows(deadlock.links(), THREADS_OF_A_DEADLOCK, "thread", this::link);
+  }
+
+  private void link(Deadlock.Link link) {
+    out.append(
+        Text.format(
+            "  %s thread %s waits for %s, held by %s\n",
+            link.waiter().isVirtual() ? "virtual" : "platform",
+            Text.label(link.waiter()),
+            link.lock().name(),
+            Text.label(link.holder())));
+    stack(link.stack(), FRAMES_OF_A_DEADLOCK);
+  }
+
   private void culprit(Culprit culprit) {
     out.append(culprit.headline()).append('\n');
     out.append(
         Text.format("    last %s, %s ago\n", culprit.goroutine(), Text.time(culprit.nanosAgo())));
-    stack(culprit.stack());
+    stack(culprit.stack(), FRAMES);
   }
 
   private void group(Group group) {
@@ -122,20 +166,20 @@ final class DumpText {
       String share = group.stuck < group.size() ? Text.format(" (%,d of them)", group.stuck) : "";
       out.append("    ! ").append(suspicion).append(share).append('\n');
     }
-    stack(group.key.stack());
+    stack(group.key.stack(), FRAMES);
   }
 
-  private void stack(Stack stack) {
+  private void stack(Stack stack, int frames) {
     if (whole) {
       stack.printAll(out);
     } else {
-      stack.printGist(out, FRAMES);
+      stack.printGist(out, frames);
     }
   }
 
   private void scheduler(Layout scheduler) {
     Snapshot totals = scheduler.totals();
-    out.append("\n== Scheduler ").append(scheduler.name()).append('\n');
+    out.append("\n== Scheduler ").append(Text.escape(scheduler.name())).append('\n');
     out.append(
         Text.format(
             "queued %,d (global %,d, preempted %,d), timers %,d, sockets %,d, preemptions %,d, hand-offs %,d\n",
@@ -146,6 +190,7 @@ final class DumpText {
             totals.descriptors(),
             totals.preemptions(),
             totals.handOffs()));
+    out.append("held back ").append(Holds.describe(totals.hold())).append('\n');
     rows(scheduler.processors(), ROWS, "processor", this::processor);
     List<Layout.WorkerView> workers =
         scheduler.workers().stream()

@@ -1,7 +1,6 @@
 package dev.heddle.internal.diag.dump;
 
 import dev.heddle.internal.diag.Text;
-import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.observe.WaitReason;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -9,7 +8,6 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.locks.AbstractOwnableSynchronizer;
 
 /** Threads with the same stack and the same activity. One thread fills it and then reads it. */
 final class Group {
@@ -53,6 +51,16 @@ final class Group {
     }
   }
 
+  /** Has the locks that the members wait for described as {@code graph} knows them. */
+  void nameLocks(LockGraph graph) {
+    List<AwaitedLock> locks =
+        members.stream().map(graph::awaitedBy).filter(Objects::nonNull).toList();
+    if (!locks.isEmpty() && (key.activity == Activity.LOCK || key.activity == Activity.PARKED)) {
+      awaited.clear();
+      awaited.addAll(locks);
+    }
+  }
+
   void lasted(long nanos) {
     longestNanos = Math.max(longestNanos, nanos);
   }
@@ -76,14 +84,13 @@ final class Group {
 
   /** Never calls a method of the program's own blockers, which might block or fail. */
   private String describe(Object target) {
-    if (Activity.isSocket(target) || target.getClass().getPackageName().equals("dev.heddle")) {
+    if (target instanceof AwaitedLock lock) {
+      return lock.toString();
+    } else if (Activity.isSocket(target)
+        || target.getClass().getPackageName().equals("dev.heddle")) {
       return Text.escape(target.toString());
     }
-    String identity = Objects.toIdentityString(target);
-    Thread owner =
-        target instanceof AbstractOwnableSynchronizer lock ? ThreadInspection.ownerOf(lock) : null;
-    return Text.escape(identity.substring(identity.lastIndexOf('.') + 1))
-        + (owner == null ? "" : " held by " + Text.label(owner));
+    return Text.withoutPackage(Objects.toIdentityString(target));
   }
 
   /** Prints two lines: what the members do, and who they are. */

@@ -5,6 +5,7 @@ import dev.heddle.internal.jdk.ThreadInspection;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The goroutines that were started after this object was made. */
@@ -20,17 +21,25 @@ public final class Newcomers {
     return !before.contains(thread.threadId()) && Sighting.isGoroutine(thread);
   }
 
+  /** Whether any of them is still alive, apart from the caller. */
+  public boolean anySurvive() {
+    return survivors().findAny().isPresent();
+  }
+
+  private Stream<Sighting> survivors() {
+    return ThreadInspection.allThreads().stream()
+        .filter(thread -> include(thread) && thread != Thread.currentThread())
+        .flatMap(thread -> Stream.ofNullable(Sighting.of(thread)))
+        .filter(seen -> !seen.isRuntimes());
+  }
+
   /** The stacks of those that are still alive, apart from the caller, or null if there are none. */
   public @Nullable String describeSurvivors() {
     var census = new Census();
-    for (Thread thread : ThreadInspection.allThreads()) {
-      Sighting seen =
-          include(thread) && thread != Thread.currentThread() ? Sighting.of(thread) : null;
-      if (seen != null && !seen.isRuntimes()) {
-        census.add(seen);
-      }
-    }
+    survivors().forEach(census::add);
     List<Group> leaked = census.groups();
+    var locks = new LockGraph(ThreadInspection.allThreads());
+    leaked.forEach(group -> group.nameLocks(locks));
     return leaked.isEmpty() ? null : describe(leaked);
   }
 

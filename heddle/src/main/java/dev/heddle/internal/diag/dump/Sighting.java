@@ -55,7 +55,7 @@ record Sighting(
     if (carrier == null || (carrier instanceof Carrier worker && worker.isPreempted())) {
       return Activity.RUNNABLE;
     }
-    return ThreadUsage.isInNative(carrier) ? Activity.NATIVE_CALL : Activity.RUNNING;
+    return ThreadUsage.isBusyCarrierInNative(carrier) ? Activity.NATIVE_CALL : Activity.RUNNING;
   }
 
   private static Sighting waiting(

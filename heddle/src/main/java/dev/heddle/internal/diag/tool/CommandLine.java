@@ -23,13 +23,19 @@ public final class CommandLine {
       """
       usage: heddle dump PID [--all | --json]
              heddle top PID [--interval TIME] [--count SCREENS]
-             heddle trace PID start FILE
+             heddle trace PID start FILE [--force]
              heddle trace PID stop
+             heddle preemption PID (on | off)
       """;
 
   private static final Duration SHORTEST_INTERVAL = Duration.ofMillis(10);
 
-  // Clears the screen and turns wrapping off, so that a long line cannot scroll it; then back on.
+  /**
+   * The process samples for no longer than this at a time, so it stops soon after the tool does.
+   */
+  private static final long LONGEST_WATCH_NANOS = 1_000_000_000;
+
+  // A screen is cleared and drawn with wrapping off, so that a long line cannot scroll it.
   private static final String BEGIN_SCREEN = "\u001b[H\u001b[J\u001b[?7l";
   private static final String END_SCREEN = "\u001b[?7h";
 
@@ -47,7 +53,7 @@ public final class CommandLine {
   }
 
   /** Runs a command, and returns the status to exit with. */
-  public static int execute(String[] arguments) throws InterruptedException {
+  public static int execute(String[] arguments) {
     try {
       new CommandLine(arguments).run();
       return 0;
@@ -60,7 +66,7 @@ public final class CommandLine {
     }
   }
 
-  private void run() throws IOException, InterruptedException {
+  private void run() throws IOException {
     if (arguments.remove("--help") || arguments.remove("-h")) {
       print(USAGE);
       return;
@@ -70,6 +76,7 @@ public final class CommandLine {
       case "dump" -> dump();
       case "top" -> top();
       case "trace" -> trace();
+      case "preemption" -> preemption();
       default -> throw new IllegalArgumentException("no command " + Text.quote(command));
     }
   }
@@ -82,20 +89,31 @@ public final class CommandLine {
   }
 
   private void trace() throws IOException {
+    Request start =
+        arguments.remove("--force") ? Request.START_TRACE_REPLACING : Request.START_TRACE;
     long pid = pid();
     String action = next("start or stop");
     switch (action) {
-      case "start" ->
-          askOnce(pid, Request.START_TRACE, Path.of(next("a file")).toAbsolutePath().toString());
+      case "start" -> askOnce(pid, start, Path.of(next("a file")).toAbsolutePath().toString());
       case "stop" -> askOnce(pid, Request.STOP_TRACE, "");
       default ->
           throw new IllegalArgumentException("expected start or stop, not " + Text.quote(action));
     }
   }
 
+  private void preemption() throws IOException {
+    long pid = pid();
+    String state = next("on or off");
+    switch (state) {
+      case "on" -> askOnce(pid, Request.PREEMPTION_ON, "");
+      case "off" -> askOnce(pid, Request.PREEMPTION_OFF, "");
+      default -> throw new IllegalArgumentException("expected on or off, not " + Text.quote(state));
+    }
+  }
+
   @SuppressWarnings(
       "SystemConsoleNull") // It is null without a terminal in each JDK that Heddle knows.
-  private void top() throws IOException, InterruptedException {
+  private void top() throws IOException {
     boolean terminal = System.console() != null;
     Duration interval = interval(option("--interval"));
     String count = option("--count");
@@ -103,7 +121,9 @@ public final class CommandLine {
     try (Target target = attach(pid())) {
       target.ask(Request.TOP, "");
       for (long shown = 0; shown < screens; shown++) {
-        Thread.sleep(interval);
+        for (long left = interval.toNanos(); left > 0; left -= LONGEST_WATCH_NANOS) {
+          target.ask(Request.WATCH, Long.toString(Math.min(left, LONGEST_WATCH_NANOS)));
+        }
         String screen = target.ask(Request.TOP, "");
         print(terminal ? BEGIN_SCREEN + screen + END_SCREEN : shown == 0 ? screen : "\n" + screen);
       }

@@ -25,10 +25,18 @@ final class Protocol {
     DUMP,
     DUMP_ALL,
     DUMP_JSON,
-    /** A screen about the time since the last; the first only starts the clock. */
+    /**
+     * Write a screen about the time since the last one. The first request only starts the clock.
+     */
     TOP,
+    /** Sample the workers for the next screen, for as many nanoseconds as the argument says. */
+    WATCH,
     START_TRACE,
-    STOP_TRACE
+    /** As {@link #START_TRACE}, even if the file exists. */
+    START_TRACE_REPLACING,
+    STOP_TRACE,
+    PREEMPTION_ON,
+    PREEMPTION_OFF
   }
 
   /** A request's name and argument, or a reply's status and text. */

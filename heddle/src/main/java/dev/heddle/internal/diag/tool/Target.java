@@ -11,11 +11,17 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The tool's connection to another JVM. Each failure has a message that is fit to print. */
 final class Target implements Closeable {
+  private static final Duration ATTACH_LIMIT = Duration.ofSeconds(20);
+
+  /** A dump of millions of goroutines takes tens of seconds. */
+  private static final Duration REPLY_LIMIT = Duration.ofMinutes(2);
+
   private final long pid;
   private final SocketChannel channel;
   private final Protocol protocol;
@@ -32,7 +38,7 @@ final class Target implements Closeable {
     } else if (!isJvm(pid)) {
       throw new IOException("process " + pid + " is not a JVM");
     }
-    String answer = askForSocket(pid);
+    String answer = Watchdog.call(pid, ATTACH_LIMIT, () -> askForSocket(pid));
     // A process in a container has a /tmp of its own.
     Path throughRoot = Path.of("/proc/" + pid + "/root" + answer);
     Path socket = Files.exists(throughRoot) ? throughRoot : Path.of(answer);
@@ -83,17 +89,20 @@ final class Target implements Closeable {
   }
 
   String ask(Protocol.Request request, String argument) throws IOException {
-    Protocol.Message reply;
-    try {
-      protocol.send(request.name(), argument);
-      reply = protocol.receive();
-    } catch (IOException broken) {
-      throw new IOException("process " + pid + " has ended, or closed the connection", broken);
-    }
+    Protocol.Message reply = Watchdog.call(pid, REPLY_LIMIT, () -> exchange(request, argument));
     if (!reply.head().equals(Protocol.DONE)) {
       throw new IOException(reply.body());
     }
     return reply.body();
+  }
+
+  private Protocol.Message exchange(Protocol.Request request, String argument) throws IOException {
+    try {
+      protocol.send(request.name(), argument);
+      return protocol.receive();
+    } catch (IOException broken) {
+      throw new IOException("process " + pid + " has ended, or closed the connection", broken);
+    }
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.heddle.internal.diag.tool;
 
 import dev.heddle.internal.diag.Text;
 import dev.heddle.internal.diag.dump.Dump;
+import dev.heddle.internal.diag.dump.Features;
 import dev.heddle.internal.diag.trace.Trace;
 import dev.heddle.internal.jdk.JdkTools;
 import dev.heddle.internal.os.RuntimeThread;
@@ -28,6 +29,7 @@ public final class ToolSession {
   private final Path socket;
   private final ServerSocketChannel listener;
   private final Runnable greetConsole;
+  private final CpuSampler sampler = new CpuSampler();
   private Interval.@Nullable Meter meter;
 
   private ToolSession(Path socket, ServerSocketChannel listener, Runnable greetConsole) {
@@ -134,18 +136,28 @@ public final class ToolSession {
       case DUMP -> Dump.take().toText(false);
       case DUMP_ALL -> Dump.take().toText(true);
       case DUMP_JSON -> Dump.take().toJson();
-      case TOP -> {
-        if (meter != null) {
-          yield Top.screen(meter.next());
-        }
-        meter = new Interval.Meter();
+      case TOP -> top();
+      case WATCH -> {
+        sampler.sampleFor(Long.parseLong(argument));
         yield "";
       }
-      case START_TRACE -> {
-        Trace.start(Path.of(argument), false);
+      case START_TRACE, START_TRACE_REPLACING -> {
+        Trace.start(Path.of(argument), request == Protocol.Request.START_TRACE_REPLACING);
         yield "tracing to " + Text.escape(argument) + "\n";
+      }
+      case PREEMPTION_ON, PREEMPTION_OFF -> {
+        Features.setPreemptionEnabled(request == Protocol.Request.PREEMPTION_ON);
+        yield Features.describe(Features.all());
       }
       case STOP_TRACE -> Trace.stop() + "\n";
     };
+  }
+
+  private String top() {
+    if (meter != null) {
+      return Top.screen(meter.next(), sampler.take());
+    }
+    meter = new Interval.Meter();
+    return "";
   }
 }

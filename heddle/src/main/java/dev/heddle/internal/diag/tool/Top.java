@@ -3,7 +3,10 @@ package dev.heddle.internal.diag.tool;
 import dev.heddle.Histogram;
 import dev.heddle.internal.diag.Text;
 import dev.heddle.internal.diag.dump.Culprits;
+import dev.heddle.internal.diag.dump.Deadlock;
 import dev.heddle.internal.diag.dump.Dump;
+import dev.heddle.internal.diag.dump.Features;
+import dev.heddle.internal.diag.dump.Holds;
 import dev.heddle.internal.diag.dump.Stack;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.sched.observe.Layout;
@@ -12,10 +15,12 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Writes one screen of {@code heddle top}. It reads no stack but those of a few long runs. */
+/** Writes one screen of {@code heddle top}. */
 final class Top {
   private static final int SCHEDULERS = 3;
   private static final int QUEUES = 16;
@@ -24,12 +29,18 @@ final class Top {
 
   private Top() {}
 
-  static String screen(List<Interval> intervals) {
+  static String screen(List<Interval> intervals, CpuSampler.Usage usage) {
     var out = new StringBuilder();
     out.append(
         Text.format(
-            "Heddle top of process %d at %s\n",
-            ProcessHandle.current().pid(), Instant.now().truncatedTo(ChronoUnit.SECONDS)));
+            "Heddle top of process %d at %s, JDK %s\n",
+            ProcessHandle.current().pid(),
+            Instant.now().truncatedTo(ChronoUnit.SECONDS),
+            Runtime.version()));
+    out.append(Features.describe(Features.all()));
+    out.append(Text.count(ThreadInspection.countVirtualThreads(), "live virtual thread"))
+        .append('\n');
+    deadlocks(out);
     intervals.stream()
         .sorted(Comparator.comparingLong(interval -> -interval.layout().queued()))
         .limit(SCHEDULERS)
@@ -39,6 +50,8 @@ final class Top {
           .append(Text.count(intervals.size() - SCHEDULERS, "more scheduler"))
           .append('\n');
     }
+    list("CPU of long runs by method", heaviest(usage.byMethod(), usage.nanos()), out);
+    list("CPU of long runs by goroutine", heaviest(usage.byGoroutine(), usage.nanos()), out);
     list("Longest on a worker now", longRuns(intervals), out);
     list(
         "Culprits",
@@ -50,6 +63,32 @@ final class Top {
     return out.toString();
   }
 
+  private static void deadlocks(StringBuilder out) {
+    List<Thread> threads = Deadlock.findThreads();
+    if (!threads.isEmpty()) {
+      out.append(
+          Text.format(
+              "Deadlocked: %s%s. `heddle dump PID` shows the locks.\n",
+              threads.stream().limit(ROWS).map(Text::label).collect(Collectors.joining(", ")),
+              threads.size() > ROWS ? Text.format(" and %,d more", threads.size() - ROWS) : ""));
+    }
+  }
+
+  /** The greatest users of CPU time, each with its share of one core. */
+  private static List<String> heaviest(Map<String, Long> cpuNanos, long sampledNanos) {
+    return cpuNanos.entrySet().stream()
+        .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+        .limit(ROWS)
+        .map(
+            user ->
+                Text.format(
+                    "%4.0f%%  %7s  %s",
+                    100.0 * user.getValue() / sampledNanos,
+                    Text.time(user.getValue()),
+                    user.getKey()))
+        .toList();
+  }
+
   private static void scheduler(Interval interval, StringBuilder out) {
     Layout layout = interval.layout();
     Snapshot now = layout.totals();
@@ -57,7 +96,7 @@ final class Top {
     out.append(
         Text.format(
             "\nScheduler %s: %d of %d Ps busy, %s, %s, %s\n",
-            layout.name(),
+            Text.escape(layout.name()),
             now.procs() - now.idleProcs(),
             now.procs(),
             Text.count(now.threads(), "worker"),
@@ -84,6 +123,7 @@ final class Top {
             interval.perSecond(Snapshot::polls),
             interval.perSecond(Snapshot::preemptions),
             interval.perSecond(Snapshot::handOffs)));
+    out.append("  held back   ").append(Holds.describe(now.hold())).append('\n');
   }
 
   private static List<String> longRuns(List<Interval> intervals) {
