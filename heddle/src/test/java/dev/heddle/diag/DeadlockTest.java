@@ -140,7 +140,10 @@ class DeadlockTest {
         monitor instanceof StringBuffer ? enter : () -> enter.run());
   }
 
-  /** Reading the monitors of threads that switch must not crash, lose a wake-up or see a cycle. */
+  /**
+   * Reading the monitors of threads that switch or end must not crash, lose a wake-up or see a
+   * cycle.
+   */
   @Test
   void busyLocksThatAreTakenInOrderAreNoDeadlock() throws Exception {
     Object outer = new Object();
@@ -168,6 +171,7 @@ class DeadlockTest {
                 rounds.increment();
               }
             });
+    Thread starter = Thread.ofPlatform().start(() -> blockAndEndRepeatedly(inner));
     for (int look = 0; look < 200 || rounds.sum() < 500; look++) {
       assertThat(Diagnostics.findDeadlockedThreads()).isEmpty();
       if (look % 50 == 0) {
@@ -177,5 +181,22 @@ class DeadlockTest {
     }
     harness.stopping = true;
     harness.join(contenders);
+    starter.join();
+  }
+
+  private void blockAndEndRepeatedly(Object monitor) {
+    while (!harness.stopping) {
+      Thread brief =
+          Thread.ofPlatform()
+              .start(
+                  () -> {
+                    synchronized (monitor) {
+                      Thread.onSpinWait();
+                    }
+                  });
+      while (brief.isAlive()) {
+        LockSupport.parkNanos(100_000);
+      }
+    }
   }
 }

@@ -1,6 +1,5 @@
 package dev.heddle.diag;
 
-import static dev.heddle.diag.Outputs.FAULTS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.heddle.diag.planted.Service;
@@ -57,7 +56,7 @@ class OperatorIT {
         .contains("Off: socket patches, because heddle.poller is nio\n")
         .contains("1,006 live virtual threads")
         .containsPattern("Deadlocked: .*\"payer\".*\"auditor\".*\"clerk\"")
-        .containsPattern("by method\n(.*\n)? +\\d+% +\\d+ ms +" + FAULTS + "spin\n")
+        .containsPattern("by method\n(.*\n)? +\\d+% +\\d+ ms +\\S+Service.loop\n")
         .containsPattern("by method\n(.*\n)? +\\d+% +\\d+ ms +\\S+Service.recurse\n")
         .containsPattern("by goroutine\n(.*\n){0,3} +\\d+% +\\d+ ms +#\\d+ \"looper\"");
   }

@@ -69,12 +69,18 @@ public final class Service {
   private String hog() throws Exception {
     long before = Scheduler.global().stats().preemptions();
     for (int count = 0; count < HOGS / 2; count++) {
-      running.add(Go.go("looper", () -> Faults.spin(() -> stopping)));
+      running.add(Go.go("looper", this::loop));
       running.add(Go.go("recurser", () -> recurse(60)));
     }
     Await.until(
         "they take turns", () -> Scheduler.global().stats().preemptions() > before + 10 * HOGS);
     return "hogging";
+  }
+
+  private void loop() {
+    while (!stopping) {
+      // A call of onSpinWait here would put the goroutine behind the others.
+    }
   }
 
   /** It has no loop, and so no check. */

@@ -18,7 +18,7 @@ final class AwaitedLock {
   /** The threads that were found to hold it. Only readers are ever more than one. */
   final Set<Thread> holders = new LinkedHashSet<>();
 
-  /** The monitor itself, if a virtual thread waits for it. */
+  /** The monitor itself, if the JVM handed it out. */
   @Nullable Object monitor;
 
   AwaitedLock(String identity, boolean isMonitor) {

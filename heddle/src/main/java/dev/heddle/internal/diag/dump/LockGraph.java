@@ -5,7 +5,8 @@ import dev.heddle.internal.jdk.HeldLocks;
 import dev.heddle.internal.jdk.JdkModules;
 import dev.heddle.internal.jdk.Release;
 import dev.heddle.internal.jdk.ThreadInspection;
-import dev.heddle.internal.jdk.VirtualMonitors;
+import dev.heddle.internal.jdk.ThreadMonitors;
+import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.sched.observe.Carrier;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -43,8 +44,8 @@ final class LockGraph {
   /** Filled on first use, since most processes have no thread that waits for a lock. */
   private final Map<Long, Thread> threadsById = new HashMap<>();
 
-  /** How many threads are blocked on a monitor that could not be identified. */
-  private long unidentified;
+  /** The threads that are blocked on a monitor which could not be identified. */
+  private final List<Thread> unidentified = new ArrayList<>();
 
   /** Looks at {@code threads}, and finds no holder of a monitor outside them. */
   LockGraph(Collection<Thread> threads) {
@@ -53,7 +54,9 @@ final class LockGraph {
     var blocked = new ArrayList<Thread>();
     for (Thread thread : threads) {
       Thread.State state = ThreadInspection.stateOf(thread);
-      if (state == Thread.State.BLOCKED && !(thread instanceof Carrier)) {
+      if (thread instanceof RuntimeThread || ThreadMonitors.isJdkCarrier(thread)) {
+        continue;
+      } else if (state == Thread.State.BLOCKED) {
         blocked.add(thread);
       } else if (state != Thread.State.RUNNABLE
           && LockSupport.getBlocker(thread) instanceof AbstractOwnableSynchronizer lock) {
@@ -64,16 +67,13 @@ final class LockGraph {
     if (!blocked.isEmpty()) {
       waiters.addAll(blocked);
       readPlatformMonitors(waiters);
-      waiters.stream().filter(Thread::isVirtual).forEach(this::readVirtualMonitors);
+      for (Thread waiter : waiters) {
+        if (waiter.isVirtual() || !HAS_MANAGEMENT || !waits.containsKey(waiter)) {
+          readMonitors(waiter);
+        }
+      }
       linkMonitors();
-      unidentified = blocked.stream().filter(this::isBlockedOutOfSight).count();
     }
-  }
-
-  private boolean isBlockedOutOfSight(Thread thread) {
-    return !waits.containsKey(thread)
-        && (thread.isVirtual() ? ThreadInspection.carrierOf(thread) != null : !HAS_MANAGEMENT)
-        && ThreadInspection.stateOf(thread) == Thread.State.BLOCKED;
   }
 
   /** The lock that {@code thread} waits for, if it does and the lock could be identified. */
@@ -88,18 +88,20 @@ final class LockGraph {
 
   /** A sentence about the waits that this JVM keeps from the graph, or null if there are none. */
   @Nullable String blindSpot() {
-    if (unidentified == 0) {
+    if (unidentified.isEmpty()) {
       return null;
     }
-    String reason =
-        Release.CURRENT.monitorsPin()
-            ? "JDK 21 does not name the monitor that a virtual thread waits for"
-            : !HAS_MANAGEMENT
-                ? "a platform thread's monitors need the module java.management"
-                : "this JDK cannot safely name the monitor that a pinned virtual thread waits for";
+    String reason;
+    if (!unidentified.getFirst().isVirtual()) {
+      reason = "the monitors of a platform thread could not be read";
+    } else if (Release.CURRENT.monitorsPin()) {
+      reason = "JDK 21 does not name the monitor that a virtual thread waits for";
+    } else {
+      reason = "this JDK cannot safely name the monitor that a pinned virtual thread waits for";
+    }
     return Text.format(
         "The search for deadlocks leaves out %s: %s.",
-        Text.count(unidentified, "blocked thread"), reason);
+        Text.count(unidentified.size(), "blocked thread"), reason);
   }
 
   private void addWait(Thread waiter, AbstractOwnableSynchronizer synchronizer) {
@@ -134,14 +136,18 @@ final class LockGraph {
   }
 
   /** Returns null if the monitors could not be read. */
-  private @Nullable VirtualMonitors readVirtualMonitors(Thread thread) {
-    VirtualMonitors seen = VirtualMonitors.of(thread);
+  private @Nullable ThreadMonitors readMonitors(Thread thread) {
+    ThreadMonitors seen =
+        thread.isVirtual() ? ThreadMonitors.ofVirtual(thread) : MonitorProbes.read(thread);
     if (seen != null) {
       seen.held().forEach(monitor -> monitorHolders.put(Objects.toIdentityString(monitor), thread));
       Object awaited = seen.awaited();
       if (awaited != null) {
         addWait(thread, Objects.toIdentityString(awaited)).monitor = awaited;
       }
+    } else if (ThreadInspection.stateOf(thread) == Thread.State.BLOCKED
+        && (!thread.isVirtual() || ThreadInspection.carrierOf(thread) != null)) {
+      unidentified.add(thread);
     }
     return seen;
   }
@@ -216,7 +222,10 @@ final class LockGraph {
   /** If one thread holds no monitor, then neither do the others with its stack. */
   private void readUnlessFreeOfMonitors(List<Thread> alike) {
     for (Thread thread : alike) {
-      VirtualMonitors seen = waits.containsKey(thread) ? null : readVirtualMonitors(thread);
+      ThreadMonitors seen =
+          waits.containsKey(thread) || ThreadInspection.stateOf(thread) == Thread.State.BLOCKED
+              ? null
+              : readMonitors(thread);
       if (seen != null && seen.held().isEmpty()) {
         return;
       }

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * The monitors of a platform thread, each named as by {@link Objects#toIdentityString}. Reading
  * them needs the module {@code java.management}.
  *
- * @param awaited the monitor that it is blocked on, if it is
+ * @param awaited the monitor that it is blocked on, unless it is not or an unmounted virtual thread
+ *     holds that
  * @param holderId the id of the platform thread that holds or carries the holder of that, or -1
  */
 record PlatformMonitors(Thread thread, @Nullable String awaited, long holderId, List<String> held) {

@@ -6,18 +6,19 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The monitors of a virtual thread at one moment.
+ * The monitors of a thread at one moment. JDK 21 cannot tell them in this way.
  *
- * <p>JDK 25 and 26 can crash if the thread mounts or unmounts while these are read. There they are
- * read only of a thread that is unmounted, and kept so by the flag in its state with which the JDK
- * keeps it so while reading its stack.
+ * <p>JDK 25 crashes if, while they are read, a virtual thread mounts or unmounts, or a platform
+ * thread ends. So there and on 26 a virtual thread is read only while it is unmounted, and kept so
+ * by the flag in its state with which the JDK keeps it so while reading its stack. A platform
+ * thread is read under its own monitor, which it needs in order to end.
  *
  * @param awaited the monitor that it is blocked on, if it is
  * @param held those that it owns
  */
-public record VirtualMonitors(@Nullable Object awaited, List<Object> held) {
+public record ThreadMonitors(@Nullable Object awaited, List<Object> held) {
   /** Looks at a virtual thread. Returns null if it has ended, or cannot safely be looked at. */
-  public static @Nullable VirtualMonitors of(Thread virtual) {
+  public static @Nullable ThreadMonitors ofVirtual(Thread virtual) {
     if (Release.CURRENT.monitorsPin()) {
       return null;
     }
@@ -26,6 +27,23 @@ public record VirtualMonitors(@Nullable Object awaited, List<Object> held) {
             ? HeldLocks.Snapshots.create(virtual)
             : Suspension.snapshotIfUnmounted(virtual);
     return snapshot == null ? null : Fields.read(snapshot);
+  }
+
+  /**
+   * Looks at a platform thread that carries no virtual ones, and whose monitor the caller holds.
+   * Returns null if it has ended, or cannot safely be looked at.
+   */
+  public static @Nullable ThreadMonitors ofPlatform(Thread platform) {
+    if (!Thread.holdsLock(platform)) {
+      throw new IllegalMonitorStateException("the thread could end while it is read");
+    }
+    Object snapshot = Release.CURRENT.monitorsPin() ? null : HeldLocks.Snapshots.create(platform);
+    return snapshot == null ? null : Fields.read(snapshot);
+  }
+
+  /** Whether a thread is a carrier of the JDK's own scheduler, which must not be looked at. */
+  public static boolean isJdkCarrier(Thread thread) {
+    return thread.getClass().getName().equals("jdk.internal.misc.CarrierThread");
   }
 
   private static final class Suspension {
@@ -73,7 +91,7 @@ public record VirtualMonitors(@Nullable Object awaited, List<Object> held) {
     /** The kind of a lock that the compiler has not optimised away. */
     private static final int LOCKED = 0;
 
-    static VirtualMonitors read(Object snapshot) {
+    static ThreadMonitors read(Object snapshot) {
       Object blocker = (int) BLOCKER_KIND.get(snapshot) == PARKED_ON ? null : BLOCKER.get(snapshot);
       var held = new ArrayList<Object>();
       if ((Object) HeldLocks.Snapshots.LOCKS.get(snapshot) instanceof Object[] locks) {
@@ -85,8 +103,7 @@ public record VirtualMonitors(@Nullable Object awaited, List<Object> held) {
           }
         }
       }
-      return new VirtualMonitors(
-          ((int) STATUS.get(snapshot) & BLOCKED) != 0 ? blocker : null, held);
+      return new ThreadMonitors(((int) STATUS.get(snapshot) & BLOCKED) != 0 ? blocker : null, held);
     }
   }
 }
