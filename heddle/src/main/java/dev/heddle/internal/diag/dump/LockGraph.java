@@ -88,6 +88,7 @@ final class LockGraph {
 
   /** A sentence about the waits that this JVM keeps from the graph, or null if there are none. */
   @Nullable String blindSpot() {
+    unidentified.removeIf(thread -> !isBlockedInPlace(thread));
     if (unidentified.isEmpty()) {
       return null;
     }
@@ -145,11 +146,15 @@ final class LockGraph {
       if (awaited != null) {
         addWait(thread, Objects.toIdentityString(awaited)).monitor = awaited;
       }
-    } else if (ThreadInspection.stateOf(thread) == Thread.State.BLOCKED
-        && (!thread.isVirtual() || ThreadInspection.carrierOf(thread) != null)) {
+    } else if (isBlockedInPlace(thread)) {
       unidentified.add(thread);
     }
     return seen;
+  }
+
+  /** A virtual thread that is blocked and unmounted was only missed while it switched. */
+  private static boolean isBlockedInPlace(Thread thread) {
+    return ThreadInspection.stateOf(thread) == Thread.State.BLOCKED && (!thread.isVirtual() || ThreadInspection.carrierOf(thread) != null);
   }
 
   private void readPlatformMonitors(Collection<Thread> candidates) {
