@@ -1,7 +1,7 @@
 package dev.heddle.diag;
 
 import dev.heddle.internal.diag.Text;
-import dev.heddle.internal.diag.dump.Newcomers;
+import dev.heddle.internal.diag.dump.NewGoroutines;
 import dev.heddle.internal.diag.dump.UncaughtFailures;
 import dev.heddle.internal.diag.dump.UncaughtFailures.Failure;
 import dev.heddle.internal.jdk.ThreadInspection;
@@ -34,8 +34,8 @@ public final class LeakCheck implements AutoCloseable {
   private static final int MOST_SUPPRESSED = 20;
 
   private final Duration grace;
-  private final Newcomers newcomers = new Newcomers();
-  private final UncaughtFailures failures = UncaughtFailures.collect(newcomers::include);
+  private final NewGoroutines newGoroutines = new NewGoroutines();
+  private final UncaughtFailures failures = UncaughtFailures.collect(newGoroutines::include);
 
   private LeakCheck(Duration grace) {
     this.grace = grace;
@@ -72,7 +72,7 @@ public final class LeakCheck implements AutoCloseable {
     String leaked;
     List<Failure> thrown;
     try {
-      leaked = awaitNewcomers();
+      leaked = awaitNewGoroutines();
     } finally {
       thrown = failures.stop();
     }
@@ -84,13 +84,13 @@ public final class LeakCheck implements AutoCloseable {
   }
 
   /** Returns null once the new goroutines have ended, or describes those that outlast the grace. */
-  private @Nullable String awaitNewcomers() {
+  private @Nullable String awaitNewGoroutines() {
     long deadline = Clock.after(grace);
     boolean interrupted = false;
     try {
-      while (newcomers.anySurvive()) {
+      while (newGoroutines.anySurvive()) {
         if (Clock.now() >= deadline) {
-          return newcomers.describeSurvivors();
+          return newGoroutines.describeSurvivors();
         }
         interrupted |= Thread.interrupted();
         LockSupport.parkNanos(LOOK_NANOS);

@@ -42,7 +42,7 @@ final class RuntimeObserver implements Observer, Runnable {
   }
 
   @Override
-  public void lookAround() {
+  public void onHeartbeat() {
     if (!answersTools) {
       answersTools = true;
       ToolSession.answerTools(this);
@@ -59,9 +59,7 @@ final class RuntimeObserver implements Observer, Runnable {
     Culprits.sample(offence);
   }
 
-  /**
-   * A JMX console may have attached while every scheduler is idle, so that nothing looks around.
-   */
+  /** A JMX console may have attached while every scheduler is idle, and so has no heartbeat. */
   @Override
   public void run() {
     if (JdkTools.hasPlatformMBeanServer()) {

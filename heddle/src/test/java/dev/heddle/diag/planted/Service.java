@@ -22,8 +22,7 @@ import javax.management.ObjectName;
  * on command. It answers each line of its input with one line, and ends with its input.
  */
 public final class Service {
-  public static final int PARKED = 1000;
-
+  private static final int PARKED = 1000;
   private static final int HOGS = 4;
 
   private final List<Thread> running = new ArrayList<>();

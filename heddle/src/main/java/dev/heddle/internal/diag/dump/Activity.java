@@ -24,7 +24,7 @@ public enum Activity {
   LOCK,
   JOIN,
   MONITOR_WAIT,
-  /** On a condition, a queue, a latch, a future, or with no blocker at all. */
+  /** It is parked on a condition, a queue, a latch or a future, or with no blocker at all. */
   PARKED,
   IDLE_IN_POOL;
 

@@ -16,7 +16,7 @@ import jdk.jfr.Timespan;
 @Label("Culprit")
 @Category("Heddle")
 @Description("A goroutine kept its processor while others waited")
-@StackTrace(false) // It would be the observer's.
+@StackTrace(false) // The recorder would take the stack of the observer's thread, not the culprit's.
 final class CulpritEvent extends Event {
   @Label("Offence")
   String offence = "";

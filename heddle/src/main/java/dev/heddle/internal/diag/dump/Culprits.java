@@ -15,14 +15,14 @@ import org.jspecify.annotations.Nullable;
 public final class Culprits {
   private static final int MOST = 64;
 
-  private static final boolean HAS_RECORDER = JdkModules.has("jdk.jfr");
+  private static final boolean HAS_FLIGHT_RECORDER = JdkModules.has("jdk.jfr");
 
-  /** Replaced by the observer's thread alone, so a dump needs no lock. */
+  /** Only the observer's thread replaces it, so a dump needs no lock. */
   private static volatile List<Culprit> known = List.of();
 
   private Culprits() {}
 
-  /** Those with the most recent samples come first. */
+  /** The known culprits, beginning with those that have the most recent samples. */
   public static List<Culprit> worstFirst() {
     return known;
   }
@@ -38,7 +38,7 @@ public final class Culprits {
         new Culprit(
             offence.kind(), stack, Text.label(goroutine), 1, offence.heldNanos(), Clock.now(), 1);
     count(sample);
-    if (HAS_RECORDER) {
+    if (HAS_FLIGHT_RECORDER) {
       CulpritEvent.Gate.offer(sample);
     }
   }

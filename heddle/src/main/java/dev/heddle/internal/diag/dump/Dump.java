@@ -51,24 +51,24 @@ public record Dump(
     long virtualThreads = ThreadInspection.countVirtualThreads();
     threads.sort(Comparator.comparingLong(Thread::threadId));
 
-    var census = new Census();
+    var grouping = new Grouping();
     var stuckWaits = new StuckWaits();
     boolean allAsleep = ThreadInspection.tracksAll();
     for (Thread thread : threads) {
       boolean listed =
-          Sighting.isGoroutine(thread) || LockSupport.getBlocker(thread) instanceof WaitReason;
+          ThreadSample.isGoroutine(thread) || LockSupport.getBlocker(thread) instanceof WaitReason;
       boolean mayWake = allAsleep && isTheProgram(thread);
-      Sighting seen = listed || mayWake ? Sighting.of(thread) : null;
+      ThreadSample seen = listed || mayWake ? ThreadSample.of(thread) : null;
       if (seen != null && listed) {
-        Group group = census.add(seen);
-        group.lasted(runs.getOrDefault(thread, 0L));
+        Group group = grouping.add(seen);
+        group.noteDuration(runs.getOrDefault(thread, 0L));
         stuckWaits.consider(seen, group);
       }
       if (seen != null && mayWake) {
         allAsleep = isAsleep(seen);
       }
     }
-    List<Group> groups = census.groups();
+    List<Group> groups = grouping.groups();
     var locks = new LockGraph(threads);
     List<Deadlock> deadlocks = Deadlock.findIn(locks);
     locks.findMonitorHolders(virtualThreadsByStack(threads, groups));
@@ -92,7 +92,7 @@ public record Dump(
     return Stream.concat(
             groups.stream().filter(group -> !group.key.platform()).map(group -> group.members),
             threads.stream()
-                .filter(thread -> thread.isVirtual() && !Sighting.isGoroutine(thread))
+                .filter(thread -> thread.isVirtual() && !ThreadSample.isGoroutine(thread))
                 .map(List::of))
         .toList();
   }
@@ -119,7 +119,7 @@ public record Dump(
       if (worker.thread() instanceof Carrier carrier && carrier.isPreempted()) {
         return "preempted";
       }
-      return pinned ? "pinned" : Sighting.activityOn(worker.thread()).toString();
+      return pinned ? "pinned" : ThreadSample.activityOn(worker.thread()).toString();
     }
     return worker.processor() >= 0 ? "searching" : worker.watching() ? "polling" : "idle";
   }
@@ -146,12 +146,12 @@ public record Dump(
         && !thread.getClass().getName().startsWith("jdk.internal.");
   }
 
-  private static boolean isAsleep(Sighting seen) {
+  private static boolean isAsleep(ThreadSample seen) {
     if (seen.activity().isActive()) {
       // The launcher's thread has no frames while it waits for the others to end.
       return !seen.thread().isVirtual() && seen.stack().frames().isEmpty();
     }
-    return seen.isRuntimes() || !(seen.timed() || seen.activity() == Activity.SOCKET);
+    return seen.belongsToRuntime() || !(seen.timed() || seen.activity() == Activity.SOCKET);
   }
 
   private static boolean isAllStuck(List<Group> groups) {

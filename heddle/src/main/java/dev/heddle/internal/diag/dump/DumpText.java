@@ -173,7 +173,7 @@ final class DumpText {
     if (whole) {
       stack.printAll(out);
     } else {
-      stack.printGist(out, frames);
+      stack.printExcerpt(out, frames);
     }
   }
 

@@ -13,7 +13,7 @@ import java.util.Set;
 final class Group {
   /** What the members have in common. */
   record Key(Activity activity, boolean timed, boolean pinned, boolean platform, Stack stack) {
-    static Key of(Sighting seen) {
+    static Key of(ThreadSample seen) {
       return new Key(
           seen.activity(), seen.timed(), seen.pinned(), !seen.thread().isVirtual(), seen.stack());
     }
@@ -41,9 +41,9 @@ final class Group {
     this.key = key;
   }
 
-  void add(Sighting seen) {
+  void add(ThreadSample seen) {
     members.add(seen.thread());
-    lasted(seen.timedWaitNanos());
+    noteDuration(seen.timedWaitNanos());
     if (seen.blocker() instanceof WaitReason reason) {
       awaited.addAll(reason.awaited());
     } else if (seen.blocker() != null) {
@@ -61,7 +61,7 @@ final class Group {
     }
   }
 
-  void lasted(long nanos) {
+  void noteDuration(long nanos) {
     longestNanos = Math.max(longestNanos, nanos);
   }
 
@@ -82,7 +82,7 @@ final class Group {
     return awaited.stream().limit(most).map(this::describe).toList();
   }
 
-  /** Never calls a method of the program's own blockers, which might block or fail. */
+  /** Names an awaited object without calling the program's code, which might block or fail. */
   private String describe(Object target) {
     if (target instanceof AwaitedLock lock) {
       return lock.toString();
@@ -104,15 +104,16 @@ final class Group {
       out.append(Text.time(longestNanos)).append(" or more");
     }
     out.append("\n    ")
-        .append(some(members.stream().limit(EXAMPLES_IN_TEXT).map(Text::label).toList(), size()));
+        .append(
+            abridge(members.stream().limit(EXAMPLES_IN_TEXT).map(Text::label).toList(), size()));
     if (!awaited.isEmpty()) {
-      out.append(" on ").append(some(awaitedExamples(EXAMPLES_IN_TEXT), awaited.size()));
+      out.append(" on ").append(abridge(awaitedExamples(EXAMPLES_IN_TEXT), awaited.size()));
     }
     out.append('\n');
   }
 
   /** The first of {@code named}, as many more as fit a short line, and a count of the rest. */
-  private static String some(List<String> named, int total) {
+  private static String abridge(List<String> named, int total) {
     var line = new StringBuilder(named.getFirst());
     int shown = 1;
     while (shown < named.size() && line.length() + named.get(shown).length() < EXAMPLES_WIDTH) {

@@ -5,11 +5,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
-/** Sorts sightings into groups, keeping one stack for each. */
-final class Census {
+/** Sorts samples into groups, keeping one stack for each. */
+final class Grouping {
   private final Map<Group.Key, Group> groups = new LinkedHashMap<>();
 
-  Group add(Sighting seen) {
+  Group add(ThreadSample seen) {
     Group group = groups.computeIfAbsent(Group.Key.of(seen), Group::new);
     group.add(seen);
     return group;

@@ -154,7 +154,8 @@ final class LockGraph {
 
   /** A virtual thread that is blocked and unmounted was only missed while it switched. */
   private static boolean isBlockedInPlace(Thread thread) {
-    return ThreadInspection.stateOf(thread) == Thread.State.BLOCKED && (!thread.isVirtual() || ThreadInspection.carrierOf(thread) != null);
+    return ThreadInspection.stateOf(thread) == Thread.State.BLOCKED
+        && (!thread.isVirtual() || ThreadInspection.carrierOf(thread) != null);
   }
 
   private void readPlatformMonitors(Collection<Thread> candidates) {

@@ -9,7 +9,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The goroutines that were started after this object was made. */
-public final class Newcomers {
+public final class NewGoroutines {
   private static final int MOST_GROUPS = 20;
   private static final int FRAMES = 30;
 
@@ -18,7 +18,7 @@ public final class Newcomers {
 
   /** Whether {@code thread} is one of them. */
   public boolean include(Thread thread) {
-    return !before.contains(thread.threadId()) && Sighting.isGoroutine(thread);
+    return !before.contains(thread.threadId()) && ThreadSample.isGoroutine(thread);
   }
 
   /** Whether any of them is still alive, apart from the caller. */
@@ -26,18 +26,18 @@ public final class Newcomers {
     return survivors().findAny().isPresent();
   }
 
-  private Stream<Sighting> survivors() {
+  private Stream<ThreadSample> survivors() {
     return ThreadInspection.allThreads().stream()
         .filter(thread -> include(thread) && thread != Thread.currentThread())
-        .flatMap(thread -> Stream.ofNullable(Sighting.of(thread)))
-        .filter(seen -> !seen.isRuntimes());
+        .flatMap(thread -> Stream.ofNullable(ThreadSample.of(thread)))
+        .filter(seen -> !seen.belongsToRuntime());
   }
 
   /** The stacks of those that are still alive, apart from the caller, or null if there are none. */
   public @Nullable String describeSurvivors() {
-    var census = new Census();
-    survivors().forEach(census::add);
-    List<Group> leaked = census.groups();
+    var grouping = new Grouping();
+    survivors().forEach(grouping::add);
+    List<Group> leaked = grouping.groups();
     var locks = new LockGraph(ThreadInspection.allThreads());
     leaked.forEach(group -> group.nameLocks(locks));
     return leaked.isEmpty() ? null : describe(leaked);
@@ -49,7 +49,7 @@ public final class Newcomers {
     out.append(" left behind\n");
     for (Group group : leaked.subList(0, Math.min(leaked.size(), MOST_GROUPS))) {
       group.printHeading(out);
-      group.key.stack().printGist(out, FRAMES);
+      group.key.stack().printExcerpt(out, FRAMES);
     }
     if (leaked.size() > MOST_GROUPS) {
       out.append("... and ").append(Text.count(leaked.size() - MOST_GROUPS, "more group"));

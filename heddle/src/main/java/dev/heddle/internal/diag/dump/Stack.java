@@ -65,7 +65,7 @@ public record Stack(List<StackTraceElement> frames) {
   }
 
   /** Prints what the program called, and from there up to {@code most} frames of its own. */
-  void printGist(StringBuilder out, int most) {
+  void printExcerpt(StringBuilder out, int most) {
     int blamed = blamedIndex();
     int end = frames.size();
     while (end > blamed && isRuntime(frames.get(end - 1))) {

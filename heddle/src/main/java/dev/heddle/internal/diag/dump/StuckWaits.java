@@ -35,8 +35,8 @@ final class StuckWaits {
     earlier = waits == null ? Map.of() : waits;
   }
 
-  /** The first look. */
-  void consider(Sighting seen, Group group) {
+  /** Remembers a thread that waits on channels, so that {@link #confirm} can look at it again. */
+  void consider(ThreadSample seen, Group group) {
     if (seen.blocker() instanceof WaitReason reason) {
       long firstSeen = earlier.getOrDefault(reason, Clock.now());
       candidates.add(new Candidate(seen.thread(), reason, group, firstSeen));
@@ -62,7 +62,7 @@ final class StuckWaits {
           && thread.getState() != Thread.State.RUNNABLE) {
         standing.put(candidate.reason, candidate.firstSeen);
         if (now - candidate.firstSeen >= PATIENCE_NANOS) {
-          candidate.group.lasted(now - candidate.firstSeen);
+          candidate.group.noteDuration(now - candidate.firstSeen);
           candidate.group.stuck += candidate.group.key.timed() ? 0 : 1;
         }
       }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param pinned whether it waits without giving up its worker
  * @param timedWaitNanos how long it has been in a timed wait, or 0
  */
-record Sighting(
+record ThreadSample(
     Thread thread,
     Activity activity,
     @Nullable Object blocker,
@@ -32,7 +32,7 @@ record Sighting(
   }
 
   /** Looks at {@code thread}, and returns null if it has ended. */
-  static @Nullable Sighting of(Thread thread) {
+  static @Nullable ThreadSample of(Thread thread) {
     for (int attempt = 1; ; attempt++) {
       Thread.State state = thread.getState();
       Object blocker = LockSupport.getBlocker(thread);
@@ -45,7 +45,7 @@ record Sighting(
       if (steady && state != Thread.State.RUNNABLE) {
         return waiting(thread, state, blocker, stack, carrier != null);
       } else if (steady || attempt == ATTEMPTS) {
-        return new Sighting(thread, activityOn(carrier), null, stack, false, false, 0);
+        return new ThreadSample(thread, activityOn(carrier), null, stack, false, false, 0);
       }
     }
   }
@@ -58,7 +58,7 @@ record Sighting(
     return ThreadUsage.isBusyCarrierInNative(carrier) ? Activity.NATIVE_CALL : Activity.RUNNING;
   }
 
-  private static Sighting waiting(
+  private static ThreadSample waiting(
       Thread thread, Thread.State state, @Nullable Object blocker, Stack stack, boolean pinned) {
     Activity activity = Activity.ofWait(state, blocker, stack);
     boolean timed = state == Thread.State.TIMED_WAITING;
@@ -68,11 +68,11 @@ record Sighting(
       waited = ThreadInspection.timedWaitNanos(thread, unit);
     }
     timed |= blocker instanceof WaitReason reason && reason.isTimed();
-    return new Sighting(thread, activity, blocker, stack, timed, pinned, waited);
+    return new ThreadSample(thread, activity, blocker, stack, timed, pinned, waited);
   }
 
   /** Whether this is a thread that the JDK or Heddle keeps for its own use. */
-  boolean isRuntimes() {
+  boolean belongsToRuntime() {
     return activity == Activity.IDLE_IN_POOL || stack.shows(Sign.POLLING);
   }
 }

@@ -130,7 +130,7 @@ public final class CommandLine {
     }
   }
 
-  /** A bare number is seconds here, as for top(1). */
+  /** Parses an interval, in which a bare number means seconds, as it does for top(1). */
   private static Duration interval(@Nullable String text) {
     if (text == null) {
       return Duration.ofSeconds(1);

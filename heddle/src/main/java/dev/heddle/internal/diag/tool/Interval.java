@@ -28,7 +28,7 @@ record Interval(Layout layout, @Nullable Snapshot before, long nanos) {
       next();
     }
 
-    /** One interval for each scheduler. */
+    /** Ends the present interval, and returns it for each scheduler. */
     List<Interval> next() {
       long now = Clock.now();
       var intervals = new ArrayList<Interval>();

@@ -23,17 +23,19 @@ import org.jspecify.annotations.Nullable;
  * folder that only this process's user can enter, takes one connection, and is then removed.
  */
 public final class ToolSession {
-  /** Other tools read the agent properties too, and never connect. */
+  /**
+   * The wait for a connection is limited, since other tools open a session too and never connect.
+   */
   private static final long ACCEPT_MILLIS = 5_000;
 
   private final Path socket;
   private final ServerSocketChannel listener;
-  private final Runnable greetConsole;
+  private final Runnable onConsoleAttached;
   private final CpuSampler sampler = new CpuSampler();
   private Interval.@Nullable Meter meter;
 
-  private ToolSession(Path socket, ServerSocketChannel listener, Runnable greetConsole) {
-    this.greetConsole = greetConsole;
+  private ToolSession(Path socket, ServerSocketChannel listener, Runnable onConsoleAttached) {
+    this.onConsoleAttached = onConsoleAttached;
     this.socket = socket;
     this.listener = listener;
   }
@@ -41,22 +43,23 @@ public final class ToolSession {
   /**
    * Opens a session for each tool that attaches from now on.
    *
-   * @param greetConsole called when something attached and never connected, as a JMX console does
+   * @param onConsoleAttached called when something attached and never connected, as a JMX console
+   *     does
    */
-  public static void answerTools(Runnable greetConsole) {
-    JdkTools.answerAttachedTools(Protocol.PROPERTY, new Opener(greetConsole));
+  public static void answerTools(Runnable onConsoleAttached) {
+    JdkTools.answerAttachedTools(Protocol.PROPERTY, new Opener(onConsoleAttached));
   }
 
   /** A lambda here would be linked in every program, whether or not a tool ever attaches. */
-  private record Opener(Runnable greetConsole) implements Supplier<String> {
+  private record Opener(Runnable onConsoleAttached) implements Supplier<String> {
     @Override
     public String get() {
-      return open(greetConsole);
+      return open(onConsoleAttached);
     }
   }
 
   /** Starts a session, and returns the value of {@link Protocol#PROPERTY}. */
-  private static String open(Runnable greetConsole) {
+  private static String open(Runnable onConsoleAttached) {
     try {
       // Attach itself needs /tmp, and java.io.tmpdir may be too long for a socket's address.
       Path shared =
@@ -69,7 +72,7 @@ public final class ToolSession {
             new ToolSession(
                 Files.createTempDirectory(shared, ".heddle").resolve("tool"),
                 listener,
-                greetConsole);
+                onConsoleAttached);
         listener.bind(UnixDomainSocketAddress.of(session.socket));
         new RuntimeThread("heddle-tool", session::run).start();
         return session.socket.toString();
@@ -90,10 +93,10 @@ public final class ToolSession {
       if (channel != null) {
         serve(new Protocol(channel));
       } else {
-        greetConsole.run();
+        onConsoleAttached.run();
       }
     } catch (IOException gone) {
-      // The tool has left.
+      // The tool has closed the connection, which is how a session ends.
     }
   }
 

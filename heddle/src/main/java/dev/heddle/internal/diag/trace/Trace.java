@@ -40,6 +40,7 @@ public final class Trace implements EventSink {
   /** How long a caller, or the JVM's exit, waits for a disk that does not answer. */
   private static final long STOP_SECONDS = 10;
 
+  /** Whoever starts a trace sets it, by compare-and-set. */
   private static final AtomicReference<@Nullable Trace> LATEST = new AtomicReference<>();
 
   private final String shownPath;
@@ -47,16 +48,18 @@ public final class Trace implements EventSink {
       new AtomicInteger(MOST_UNWRITTEN_EVENTS / TraceLog.PIECE);
   private final Thread exitHook = new RuntimeThread("heddle-trace-exit", this::stopAtExit);
 
-  /** Completed once the trace is over, with a sentence about it or with its failure. */
+  /**
+   * The writer completes it once the trace is over, with a sentence about it or with its failure.
+   */
   private final CompletableFuture<String> outcome = new CompletableFuture<>();
 
-  private final SpinLock roster = new SpinLock();
+  private final SpinLock logsLock = new SpinLock();
 
-  // Guarded by the roster's lock.
+  // The list of logs and whether more may join it are guarded by logsLock.
   private @Nullable TraceLog newest;
   private boolean closed;
 
-  /** Set by anyone. The writer reads it each period. */
+  /** Any thread may set it, and the writer reads it each period. */
   private volatile boolean stopRequested;
 
   private Trace(Path path) {
@@ -146,7 +149,7 @@ public final class Trace implements EventSink {
     try {
       awaitEnd();
     } catch (IOException | InterruptedException failure) {
-      if (!outcome.isDone()) { // Otherwise it has been reported.
+      if (!outcome.isDone()) { // A trace that is over has reported its own failure.
         Warnings.print("the trace in " + shownPath + " may be cut short");
       }
     }
@@ -156,7 +159,7 @@ public final class Trace implements EventSink {
   public void switched(Carrier worker) {
     TraceLog log = logOf(worker);
     if (log != null) {
-      log.cut();
+      log.switchSpan();
     }
   }
 
@@ -199,7 +202,7 @@ public final class Trace implements EventSink {
   }
 
   private @Nullable TraceLog register(Carrier worker) {
-    roster.lock();
+    logsLock.lock();
     try {
       if (closed) {
         return null;
@@ -214,23 +217,23 @@ public final class Trace implements EventSink {
     } catch (OutOfMemoryError full) {
       return null;
     } finally {
-      roster.locked = false;
+      logsLock.locked = false;
     }
   }
 
   private @Nullable TraceLog newestLog() {
-    roster.lock();
+    logsLock.lock();
     TraceLog log = newest;
-    roster.locked = false;
+    logsLock.locked = false;
     return log;
   }
 
   /** Stops recording, and ends the spans in progress. */
   private void close() {
     Events.disconnect();
-    roster.lock();
+    logsLock.lock();
     closed = true;
-    roster.locked = false;
+    logsLock.locked = false;
     for (TraceLog log = newestLog(); log != null; log = log.older) {
       log.close();
     }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One worker's unwritten events, and the span that it is in. All of it is guarded by the lock,
- * which only a hand-off or the writer ever contends.
+ * which only a hand-off, a pause or the writer ever contends.
  *
  * <p>Invariant: spans on one processor never overlap. The clock and the worker's processor are read
  * under the lock, and whoever takes a processor comes here before passing it on.
@@ -53,8 +53,8 @@ final class TraceLog extends SpinLock {
   final Trace trace;
 
   /**
-   * The next log of the trace. It is set under the trace's roster lock, and from then on only the
-   * writer uses it.
+   * The next log of the trace. It is set under the trace's lock on its logs, and from then on only
+   * the writer uses it.
    */
   @Nullable TraceLog older;
 
@@ -81,7 +81,7 @@ final class TraceLog extends SpinLock {
   }
 
   /** Ends the open span, and opens another if the worker is in a task. */
-  void cut() {
+  void switchSpan() {
     lock();
     try {
       Runnable task = closed || worker.isPreempted() ? null : worker.task();
@@ -156,7 +156,7 @@ final class TraceLog extends SpinLock {
     lock();
     closed = true;
     locked = false;
-    cut();
+    switchSpan();
   }
 
   /** Returns null if the event had to be dropped. */

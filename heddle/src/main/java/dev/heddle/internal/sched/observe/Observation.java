@@ -124,7 +124,7 @@ public final class Observation implements Runnable {
       }
     }
     if (SECOND_PASSED.getAndSet(false)) {
-      observer.lookAround();
+      observer.onHeartbeat();
       served = true;
     }
     return served;

@@ -8,7 +8,7 @@ public interface Observer {
   void configure(SystemProperties settings);
 
   /** Called on the observer's thread as it starts, then each second while any sysmon is awake. */
-  void lookAround();
+  void onHeartbeat();
 
   /** Called on the observer's thread, soon after the offence. */
   void report(Offence offence);
