@@ -24,6 +24,10 @@ import org.junit.jupiter.api.Test;
 class DeadlockTest {
   private static final boolean IS_JDK_21 = Release.CURRENT.monitorsPin();
 
+  private static final class Cache {}
+
+  private static final class Index {}
+
   private final Harness harness = new Harness(2);
 
   @AfterEach
@@ -97,12 +101,12 @@ class DeadlockTest {
     assumeFalse(IS_JDK_21, "that JVM does not name a virtual thread's monitor");
     var release = new CountDownLatch(1);
     try {
-      contendFor(new StringBuilder(), "sleeper", release::await);
-      contendFor(new StringBuffer(), "hog", () -> Faults.spin(() -> release.getCount() == 0));
+      contendFor(new Cache(), "sleeper", release::await);
+      contendFor(new Index(), "hog", () -> Faults.spin(() -> release.getCount() == 0));
 
       assertThat(Diagnostics.dumpAll())
-          .containsPattern("on monitor StringBuilder@\\w+ held by #\\d+ .sleeper.")
-          .containsPattern("on monitor StringBuffer@\\w+ held by #\\d+ .hog.")
+          .containsPattern("on monitor DeadlockTest.Cache@\\w+ held by #\\d+ .sleeper.")
+          .containsPattern("on monitor DeadlockTest.Index@\\w+ held by #\\d+ .hog.")
           .doesNotContain("== Deadlocks");
     } finally {
       release.countDown();
@@ -134,10 +138,7 @@ class DeadlockTest {
             holds.countDown();
           }
         };
-    goUntil(
-        Thread.State.BLOCKED,
-        "waiter",
-        monitor instanceof StringBuffer ? enter : () -> enter.run());
+    goUntil(Thread.State.BLOCKED, "waiter", monitor instanceof Index ? enter : () -> enter.run());
   }
 
   /**

@@ -32,8 +32,8 @@ final class LockGraph {
   private static final boolean HAS_MANAGEMENT = JdkModules.has("java.management");
 
   private final Collection<Thread> threads;
-  private final Map<Thread, AwaitedLock> waits = new IdentityHashMap<>();
-  private final Map<Object, AwaitedLock> synchronizers = new IdentityHashMap<>();
+  private final IdentityHashMap<Thread, AwaitedLock> waits = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, AwaitedLock> synchronizers = new IdentityHashMap<>();
   private final Map<String, AwaitedLock> monitors = new HashMap<>();
 
   /**
@@ -53,10 +53,11 @@ final class LockGraph {
     var waiters = new ArrayList<Thread>();
     var blocked = new ArrayList<Thread>();
     for (Thread thread : threads) {
-      Thread.State state = ThreadInspection.stateOf(thread);
       if (thread instanceof RuntimeThread || ThreadMonitors.isJdkCarrier(thread)) {
         continue;
-      } else if (state == Thread.State.BLOCKED) {
+      }
+      Thread.State state = ThreadInspection.stateOf(thread);
+      if (state == Thread.State.BLOCKED) {
         blocked.add(thread);
       } else if (state != Thread.State.RUNNABLE
           && LockSupport.getBlocker(thread) instanceof AbstractOwnableSynchronizer lock) {

@@ -10,7 +10,6 @@ import dev.heddle.internal.sched.observe.Carrier;
 import dev.heddle.internal.timer.Clock;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
@@ -45,7 +44,7 @@ final class CpuSampler {
     }
   }
 
-  private Map<Carrier, Reading> previous = new IdentityHashMap<>();
+  private Map<Carrier, Reading> previous = new HashMap<>();
   private Map<String, Long> byGoroutine = new HashMap<>();
   private Map<String, Long> byMethod = new HashMap<>();
   private long sampledNanos;
@@ -76,7 +75,7 @@ final class CpuSampler {
     long period = Clock.now() - sampledAt;
     sampledAt += period;
     sampledNanos += period;
-    var latest = new IdentityHashMap<Carrier, Reading>();
+    var latest = new HashMap<Carrier, Reading>();
     var firstSeen = new ArrayList<Reading>();
     for (Carrier worker : Schedulers.workers()) {
       if (worker.task() != null) {
