@@ -107,7 +107,7 @@ class TraceTest {
                   new FutureTask<>(
                       () -> {
                         work.receive();
-                        Thread.sleep(20);
+                        Thread.sleep(200);
                         return null;
                       }));
       consumer.setName("consumer");
@@ -117,7 +117,7 @@ class TraceTest {
           () ->
               consumer.getState() == Thread.State.WAITING
                   && harness.scheduler.stats().idleProcs() == 1);
-      harness.go(() -> work.send("job")).setName("producer");
+      harness.go(() -> Go.go("producer", () -> work.send("job")).join());
       consumer.join();
       Await.until(
           "its run has ended",

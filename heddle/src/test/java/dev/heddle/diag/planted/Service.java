@@ -119,8 +119,11 @@ public final class Service {
           Go.go(
               () -> {
                 byte[] held = new byte[stopping ? 1 : bytes];
-                Faults.spin(() -> stopping);
-                Reference.reachabilityFence(held);
+                try {
+                  Faults.spin(() -> stopping);
+                } finally {
+                  Reference.reachabilityFence(held);
+                }
               }));
     }
     Await.until(
