@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import dev.heddle.Chan;
 import dev.heddle.Go;
 import dev.heddle.diag.planted.Faults;
+import dev.heddle.internal.jdk.Release;
 import dev.heddle.net.Listener;
 import dev.heddle.testing.Await;
 import dev.heddle.testing.Harness;
@@ -124,6 +125,7 @@ class TraceTest {
           () -> harness.scheduler.stats().idleThreads() == harness.scheduler.stats().threads());
       Diagnostics.stopTrace();
     }
+    String timer = Release.CURRENT.schedulersKeepTimeouts() ? "timer" : "VirtualThread-unparker";
     JsonNode events = parse(file()).get("traceEvents");
     List<JsonNode> runs =
         where(events, "name", "consumer").stream()
@@ -136,7 +138,7 @@ class TraceTest {
         .contains("channel receive", "timer", "finished");
     assertThat(runs)
         .extracting(span -> span.at("/args/wokenBy").asText())
-        .containsExactly(Thread.currentThread().getName(), "producer", "timer");
+        .containsExactly(Thread.currentThread().getName(), "producer", timer);
     assertThat(runs)
         .allSatisfy(
             run ->
