@@ -20,12 +20,12 @@ final class StartUpClasses {
       timer. Clock Timer TimerHeap \
       poll. EventBatch JdkDescriptors DescriptorTable DescriptorTable$Entry \
       config. SystemProperties Settings Settings$CapSource Settings$PollerKind \
-      sched.policy. Admission Admission$Conditions Admission$Pausing Allowance LongRun \
-      LongRun$State MemoryBound MemoryBound$Claim Probation RunOrder RunOrder$Line RunTable Share \
-      Sifting \
+      sched.policy. Admission Admission$Bound Admission$Conditions Admission$Pausing Allowance \
+      LongRun LongRun$State MemoryBound MemoryBound$Claim Probation RunOrder RunOrder$Line \
+      RunTable Share Sifting \
       sched.queue. Backlog GlobalQueue RunNextPace RunQueue \
       sched.observe. Carrier Counters DelaySampler DelaySampler$Timed Events EventSink$Mark \
-      Observation Offence Offence$Kind \
+      HoldClock Observation Offence Offence$Kind \
       sched. IdleWorkers IdleWorkers$Member IdleWorkers$Starter Checkpoint ForkJoinFacade IdleWait \
       IdleWait$Outcome LoadMonitor LongRuns Preemption Preload Processor Retaker Run SchedulerCore \
       Schedulers Search Stall Sysmon Sysmon$Host Timeout Watch Worker Workers \

@@ -30,7 +30,7 @@ public enum Departure {
     states = new int[stateNames.length];
     for (int index = 0; index < states.length; index++) {
       states[index] =
-          (int) Internals.constant(Internals.type("java.lang.VirtualThread"), stateNames[index]);
+          Internals.intConstant(Internals.type("java.lang.VirtualThread"), stateNames[index]);
     }
   }
 

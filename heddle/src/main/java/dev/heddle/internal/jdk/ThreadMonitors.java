@@ -48,7 +48,7 @@ public record ThreadMonitors(@Nullable Object awaited, List<Object> held) {
 
   private static final class Suspension {
     private static final int SUSPENDED =
-        (int) Internals.constant(Internals.type("java.lang.VirtualThread"), "SUSPENDED");
+        Internals.intConstant(Internals.type("java.lang.VirtualThread"), "SUSPENDED");
 
     static {
       HeldLocks.Snapshots.create(Thread.currentThread()); // Links it while nobody is kept waiting.

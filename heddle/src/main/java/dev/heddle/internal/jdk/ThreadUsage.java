@@ -25,7 +25,7 @@ public final class ThreadUsage {
    * the JVM's own answer. The first call takes some milliseconds.
    */
   public static boolean isBusyCarrierInNative(Thread carrier) {
-    return Internals.links(BareThreadUsage.class)
+    return Internals.canLink(BareThreadUsage.class)
         ? BareThreadUsage.isInNative(carrier)
         : isInNative(carrier);
   }
