@@ -6,9 +6,8 @@ import jdk.internal.misc.Unsafe;
 import jdk.internal.vm.Continuation;
 
 /**
- * Reads HotSpot's record of a platform thread, in a runtime that lacks {@code java.management}.
- * Heddle defines this class in {@code java.lang}. Each method answers 0 for a thread that has
- * ended.
+ * Reads HotSpot's record of a platform thread. Heddle defines this class in {@code java.lang}. Each
+ * method answers 0 for a thread that has ended.
  */
 final class HeddleThreads {
   private static final Unsafe UNSAFE = Unsafe.getUnsafe();

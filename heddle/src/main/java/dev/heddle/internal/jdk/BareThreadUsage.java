@@ -6,9 +6,9 @@ import java.io.IOException;
 import java.lang.invoke.MethodHandle;
 
 /**
- * Stands in for the natives behind {@link ThreadUsage} in a runtime that lacks {@code
- * java.management}. It reads the JVM's records of threads, and Linux's {@code schedstat}, whose
- * clock advances only at the kernel's ticks while a thread is on a core.
+ * What {@link ThreadUsage} can tell without {@code java.management}. It reads the JVM's records of
+ * threads, and Linux's {@code schedstat}, whose clock advances only at the kernel's ticks while a
+ * thread is on a core.
  */
 final class BareThreadUsage {
   private static final Class<?> RECORDS = Bridge.threadRecords();
@@ -17,9 +17,7 @@ final class BareThreadUsage {
   private static final MethodHandle KERNEL_ID = find("kernelId");
 
   static {
-    if (cpuTime(JdkThreads.carrier()) < 0) {
-      throw new IllegalStateException("this system needs the module java.management");
-    }
+    var unused = isInNative(JdkThreads.carrier()); // Links the call, and finds the JVM's tables.
   }
 
   private BareThreadUsage() {}

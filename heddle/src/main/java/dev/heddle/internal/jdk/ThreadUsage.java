@@ -4,7 +4,6 @@ import static java.lang.invoke.MethodType.methodType;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadInfo;
 
 /**
  * What a platform thread has used and is doing, from the native methods behind {@code
@@ -13,21 +12,29 @@ import java.lang.management.ThreadInfo;
 public final class ThreadUsage {
   private static final boolean IS_MANAGED = JdkModules.has("java.management");
 
+  /** Written by whoever calls {@link #prepare}. */
+  private static volatile boolean tellsNative;
+
+  static {
+    if (!IS_MANAGED && BareThreadUsage.cpuTime(JdkThreads.carrier()) < 0) {
+      throw new IllegalStateException("this system needs the module java.management");
+    }
+  }
+
   private ThreadUsage() {}
 
-  /** Whether a thread, or the virtual thread on it, is in native code. */
-  public static boolean isInNative(Thread platform) {
-    return IS_MANAGED ? Natives.isInNative(platform) : BareThreadUsage.isInNative(platform);
+  /** Links what {@link #isInNative} needs, which takes some milliseconds and loads classes. */
+  public static void prepare() {
+    tellsNative = Internals.canLink(BareThreadUsage.class);
   }
 
   /**
-   * As {@link #isInNative}, for a carrier that may be switching virtual threads, which can crash
-   * the JVM's own answer. The first call takes some milliseconds.
+   * Whether a thread, or the virtual thread on it, is known to be in native code. Nothing is known
+   * before {@link #prepare}. The bean's own answer can crash the JVM if the thread is switching
+   * virtual threads (JDK-8392031).
    */
-  public static boolean isBusyCarrierInNative(Thread carrier) {
-    return Internals.canLink(BareThreadUsage.class)
-        ? BareThreadUsage.isInNative(carrier)
-        : isInNative(carrier);
+  public static boolean isInNative(Thread platform) {
+    return tellsNative && BareThreadUsage.isInNative(platform);
   }
 
   /** The nanoseconds that a live thread has spent on a core. */
@@ -62,20 +69,5 @@ public final class ThreadUsage {
     private static final MethodHandle ALLOCATED =
         Internals.function(
             NATIVES, "getThreadAllocatedMemory0", methodType(long.class, long.class));
-    private static final MethodHandle DESCRIBE =
-        Internals.function(
-            NATIVES,
-            "getThreadInfo1",
-            methodType(void.class, long[].class, int.class, ThreadInfo[].class));
-
-    static boolean isInNative(Thread platform) {
-      var infos = new ThreadInfo[1];
-      try {
-        DESCRIBE.invokeExact(new long[] {platform.threadId()}, 0, infos);
-      } catch (Throwable failure) {
-        throw JdkThreads.rethrow(failure);
-      }
-      return infos[0] != null && infos[0].isInNative();
-    }
   }
 }

@@ -69,7 +69,6 @@ public final class Preload {
     var unused = new LongRun(); // Loads its parts.
     ThreadUsage.allocatedBytes(JdkThreads.carrier());
     ThreadUsage.cpuTime(JdkThreads.carrier());
-    ThreadUsage.isInNative(JdkThreads.carrier());
     JdkThreads.pin();
     try {
       ThreadProbe.ofCurrentThread().isBlocked(0, 0);

@@ -55,7 +55,8 @@ record ThreadSample(
     if (carrier == null || (carrier instanceof Carrier worker && worker.isPreempted())) {
       return Activity.RUNNABLE;
     }
-    return ThreadUsage.isBusyCarrierInNative(carrier) ? Activity.NATIVE_CALL : Activity.RUNNING;
+    ThreadUsage.prepare();
+    return ThreadUsage.isInNative(carrier) ? Activity.NATIVE_CALL : Activity.RUNNING;
   }
 
   private static ThreadSample waiting(

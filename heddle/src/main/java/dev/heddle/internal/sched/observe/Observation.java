@@ -2,6 +2,7 @@ package dev.heddle.internal.sched.observe;
 
 import dev.heddle.internal.config.SystemProperties;
 import dev.heddle.internal.jdk.JdkThreads;
+import dev.heddle.internal.jdk.ThreadUsage;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.os.Warnings;
 import dev.heddle.internal.sched.policy.Tuning;
@@ -99,6 +100,7 @@ public final class Observation implements Runnable {
     while (true) {
       try {
         if (observer == null) {
+          ThreadUsage.prepare();
           observer = loadObserver();
           JdkThreads.prepareToSleep();
         }
