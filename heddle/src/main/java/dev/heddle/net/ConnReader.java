@@ -2,7 +2,6 @@ package dev.heddle.net;
 
 import dev.heddle.internal.poll.Lane;
 import dev.heddle.internal.poll.Socket;
-import dev.heddle.internal.sched.policy.Share;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -48,9 +47,10 @@ abstract class ConnReader extends Endpoint implements Conn {
 
   /**
    * What the server's budget counts for this connection, or null if nothing. That covers a frame
-   * which has been handed to the caller, until more input is needed.
+   * which has been handed to the caller, until more input is needed. An evicted share stays for
+   * good, so that no read can go on behind the input that was dropped.
    */
-  private BufferBudget.@Nullable Share share;
+  private InputBudget.@Nullable Share share;
 
   /** Written by any thread. */
   private volatile int maxBuffered = DEFAULT_MAX_BUFFERED;
@@ -116,8 +116,7 @@ abstract class ConnReader extends Endpoint implements Conn {
     endView();
     while (input.size() == 0) {
       boolean direct = target.remaining() >= LARGE_READ;
-      settleShare();
-      int count = direct ? receive(target) : fill(1, true);
+      int count = direct ? receiveDirectly(target) : fill(1, true);
       if (count == 0) {
         socket.await(socket.reading);
       } else if (count < 0 || direct) {
@@ -126,6 +125,15 @@ abstract class ConnReader extends Endpoint implements Conn {
     }
     progressed = true;
     return input.takeInto(target);
+  }
+
+  private int receiveDirectly(ByteBuffer target) throws IOException {
+    settleShare(false);
+    int count = receive(target);
+    if (count == 0) {
+      settleShare(true);
+    }
+    return count;
   }
 
   @Override
@@ -229,7 +237,7 @@ abstract class ConnReader extends Endpoint implements Conn {
     if (allowed <= 0) {
       throw tooLarge("more than " + size);
     }
-    settleShare();
+    settleShare(false);
     if (tls == null ? socket.isDrained() : tls.isDrained()) {
       return 0;
     }
@@ -251,43 +259,61 @@ abstract class ConnReader extends Endpoint implements Conn {
       input.trim();
     }
     if (count == 0) {
-      settleShare();
+      settleShare(true);
     }
     return count;
   }
 
-  /** Tells the server's budget what the buffer holds. */
-  private void settleShare() throws OverloadException {
-    if (server == null || (share == null && input.size() <= ByteQueue.FEW)) {
+  /**
+   * Tells the server's budget what the connection holds. Records that TLS is working through are
+   * worth a share only {@code beforeWait}, which keeps a steady stream off the budget's monitor.
+   */
+  final void settleShare(boolean beforeWait) throws OverloadException {
+    if (server == null) {
       return;
     }
-    if (input.size() <= ByteQueue.FEW) {
+    int size = input.size() + (beforeWait && tls != null ? tls.inputSize() : 0);
+    if (size <= ByteQueue.FEW) {
       dropShare();
-      return;
+    } else {
+      if (server.budget.input().isTight()) {
+        compact();
+      }
+      share(server).settle(withTls(input.capacity()), input.capacity() > Buffers.STANDARD);
     }
-    if (server.budget.isTight()) {
-      input.compact();
+    if (share != null && share.isEvicted()) {
+      input.abandon();
+      throw share.eviction();
     }
-    share(server).settle(input.capacity(), this);
+  }
+
+  private void compact() {
+    input.compact();
+    if (tls != null) {
+      tls.compactInput();
+    }
+  }
+
+  private int withTls(int capacity) {
+    return capacity + (tls == null ? 0 : tls.inputCapacity());
   }
 
   private void awaitBudget(int capacity, boolean timed) throws IOException {
     if (server != null && capacity > Math.max(input.capacity(), Buffers.STANDARD)) {
       share(server)
-          .grow(capacity, this, timed ? () -> socket.check(socket.reading) : socket::checkOpen);
+          .grow(withTls(capacity), timed ? () -> socket.check(socket.reading) : socket::checkOpen);
     }
   }
 
-  private BufferBudget.Share share(Server owner) {
+  private InputBudget.Share share(Server owner) {
     if (share == null) {
-      share = owner.budget.new Share();
+      share = owner.budget.input().new Share(this);
     }
     return share;
   }
 
   private void dropShare() {
-    if (share != null) {
-      share.shrinkTo(0);
+    if (share != null && share.release()) {
       share = null;
     }
   }
@@ -295,7 +321,7 @@ abstract class ConnReader extends Endpoint implements Conn {
   /** Follows a write: a handler that only writes from now on must not keep its share for ever. */
   final void dropStaleShare() {
     // Outside the lane, this read is only a hint.
-    BufferBudget.Share seen = share;
+    InputBudget.Share seen = share;
     Lane lane = socket.reading;
     if (seen != null && seen.isStale() && lane.tryLock()) {
       try {

@@ -1,6 +1,5 @@
 package dev.heddle.net;
 
-import dev.heddle.internal.poll.Lane;
 import dev.heddle.internal.poll.Socket;
 import java.net.SocketTimeoutException;
 import java.time.Duration;
@@ -30,7 +29,7 @@ abstract class IdleMeter {
   /** Takes one look, and closes the connection if it has been idle for {@code timeout}. */
   final void look(SocketConn conn, Duration timeout) {
     Socket socket = conn.socket;
-    if (socket.active || !isWaiting(socket)) {
+    if (socket.active || !socket.isWaitingForPeer()) {
       socket.active = false;
       restart();
     } else if (isDelivering(socket)) {
@@ -38,22 +37,13 @@ abstract class IdleMeter {
     } else if (++quietLooks > LOOKS_PER_TIMEOUT) {
       conn.close(new SocketTimeoutException(conn + " was idle for " + timeout));
     }
-    // The kernel wakes a writer only once much of its buffer is free. A write takes any room.
-    if (socket.writing.isAwaited()) {
-      socket.writing.signal(true);
-    }
+    socket.retryWrite();
   }
 
   /** Forgets the looks so far. */
   final void restart() {
     quietLooks = 0;
     unacknowledged = UNKNOWN;
-  }
-
-  /** A writer that the last look woke, and that has yet to run, is still waiting. */
-  private static boolean isWaiting(Socket socket) {
-    Lane writing = socket.writing;
-    return socket.reading.isAwaited() || writing.isAwaited() || (writing.held && writing.isReady());
   }
 
   /** Whether the peer is still taking output that the kernel accepted earlier. */

@@ -39,6 +39,7 @@ final class Outbox {
   private @Nullable ByteQueue waiting;
   private int queued;
   private int sendingCapacity;
+  private int recordCapacity;
   private long charged;
   private boolean released;
   private boolean needsAnotherPass;
@@ -70,14 +71,19 @@ final class Outbox {
   }
 
   /**
-   * When the server is out of room, those who are behind are refused, which frees some. The others
-   * still take a frame that the kernel is likely to.
+   * When the server is out of room, connections that are behind are refused, which frees some. The
+   * others still take a frame that is small enough for the kernel to accept at once.
    */
   private boolean isWithinBudget(int length) {
     Server server = conn.server;
     return server == null
         || queued + length <= (queued == 0 ? Buffers.STANDARD : ByteQueue.FEW)
-        || server.budget.admitsOutput(length);
+        || server.budget.output().admits(queued, Math.max(length, growthFor(length)));
+  }
+
+  /** By how much the queue's array grows if it takes {@code length} more bytes. */
+  private int growthFor(int length) {
+    return waiting == null ? 0 : waiting.capacityAfterRoom(length, 0) - waiting.capacity();
   }
 
   private void accept(ByteBuffer frame) throws IOException {
@@ -112,12 +118,19 @@ final class Outbox {
     settleBudget();
   }
 
-  /** Tells the server's budget what the two queues hold. */
+  /** Records the length of the array in which TLS holds what it has encrypted and not sent. */
+  synchronized void setRecordCapacity(int capacity) {
+    recordCapacity = capacity;
+    settleBudget();
+  }
+
+  /** Tells the server's budget what the two queues and TLS hold. */
   private void settleBudget() {
     Server server = conn.server;
-    long held = released ? 0 : (long) sendingCapacity + (waiting == null ? 0 : waiting.capacity());
+    long queues = (long) sendingCapacity + (waiting == null ? 0 : waiting.capacity());
+    long held = released ? 0 : queues + recordCapacity;
     if (server != null && held != charged) {
-      server.budget.addOutput(held - charged);
+      server.budget.output().resize(charged, held);
       charged = held;
     }
   }

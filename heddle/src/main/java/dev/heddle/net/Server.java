@@ -46,6 +46,7 @@ public final class Server implements Closeable {
             Session.class,
             ConnReader.class,
             Outbox.class,
+            InputBudget.class,
             ByteQueue.class,
             Buffers.class)) {
       for (Class<?> member : type.getNestMembers()) {
@@ -381,12 +382,13 @@ public final class Server implements Closeable {
     }
 
     /**
-     * Limits what all connections buffer together: half for input, and half for offered output.
-     * Unless it is set, servers share a third of the largest heap.
+     * Limits what all connections buffer together: half for input, and half for output that has
+     * been offered or encrypted. Unless it is set, servers share a third of the largest heap.
      *
      * <p>A large frame waits for room, and one at a time may go past the limit. A read throws
-     * {@link OverloadException} if no room comes free for five seconds, or too many are waiting.
-     * {@link Conn#offer} returns false.
+     * {@link OverloadException} if no room comes free for five seconds, or too many are waiting. A
+     * connection whose peer has stalled for a second loses its room to those that wait, and fails
+     * with the same exception. When there is no room for output, {@link Conn#offer} returns false.
      */
     public Builder maxTotalBuffered(long bytes) {
       if (bytes < BufferBudget.SMALLEST) {
@@ -399,7 +401,7 @@ public final class Server implements Closeable {
 
     /** Uses TLS, with the keys of {@code context}. */
     public Builder tls(SSLContext context) {
-      return tls(context, unused -> {});
+      return tls(context, TlsSettings.UNCHANGED);
     }
 
     /**

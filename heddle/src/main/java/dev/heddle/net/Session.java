@@ -165,11 +165,12 @@ final class Session extends IdleMeter implements Runnable {
   private void leave() {
     while (true) {
       try {
+        conn.releaseInput();
         awaitLingerer();
         synchronized (this) {
           runner = null;
         }
-        conn.releaseBuffers();
+        conn.releaseOutput();
         server.ended(this);
         return;
       } catch (OutOfMemoryError full) {

@@ -55,6 +55,9 @@ final class SocketConn extends ConnReader {
   /** Whether closing ended a write partway. Guarded by the writing lane. */
   boolean cutShort;
 
+  /** Whether the last write left encrypted records unsent. Guarded by the writing lane. */
+  private boolean holdsRecords;
+
   /** A connection on {@code socket}. With an engine, {@link #handshake} comes first. */
   SocketConn(Socket socket, @Nullable SSLEngine engine, @Nullable Server server) {
     super(socket, engine == null ? null : new Tls(socket, engine), server);
@@ -68,7 +71,7 @@ final class SocketConn extends ConnReader {
       act(
           socket.writing,
           "TLS handshake",
-          () -> tls.handshake(server == null ? null : server.handshakes));
+          () -> tls.handshake(server == null ? null : server.handshakes, () -> settleShare(true)));
       setDeadline(Clock.NEVER);
     }
   }
@@ -179,12 +182,24 @@ final class SocketConn extends ConnReader {
 
   /** Sends without waiting. Returns whether the kernel has all this and all that came before. */
   boolean transmit(ByteBuffer source) throws IOException {
-    return tls == null ? socket.write(source) : tls.write(source);
+    if (tls == null) {
+      return socket.write(source);
+    }
+    return countRecords(tls, tls.write(source, server == null ? null : server.budget.output()));
   }
 
   /** Likewise, for only what came before. */
   boolean flush() throws IOException {
-    return tls == null || tls.flush();
+    return tls == null || countRecords(tls, tls.flush());
+  }
+
+  /** Tells the server's budget of the records that a write has left, and returns {@code sent}. */
+  private boolean countRecords(Tls secure, boolean sent) {
+    if (server != null && (!sent || holdsRecords)) {
+      outbox().setRecordCapacity(secure.outputCapacity());
+      holdsRecords = !sent;
+    }
+    return sent;
   }
 
   @Override
@@ -299,9 +314,8 @@ final class SocketConn extends ConnReader {
     return super.report(failure, operation);
   }
 
-  /** Gives what a closed connection still buffers back to its server's budget. */
-  void releaseBuffers() {
-    releaseInput();
+  /** Gives the output that a closed connection will never send back to its server's budget. */
+  void releaseOutput() {
     Outbox offered = outbox;
     if (offered != null) {
       offered.release();

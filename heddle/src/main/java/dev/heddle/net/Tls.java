@@ -22,6 +22,9 @@ final class Tls {
   /** This much takes a fraction of a millisecond to encrypt or decrypt, and then others may run. */
   private static final int BYTES_PER_TURN = 256 << 10;
 
+  /** With the overhead of a record, this much is still few enough bytes not to be counted. */
+  private static final int SMALL_RECORD = ByteQueue.FEW - 256;
+
   final SSLEngine engine;
   private final Socket socket;
   private final boolean staged;
@@ -62,8 +65,9 @@ final class Tls {
    * Shakes hands, waiting as needed. The caller holds the writing lane, and nobody reads.
    *
    * @param queue where a server's handshake waits for its turns to compute
+   * @param beforeWait run before each wait with input in hand, and may end the handshake
    */
-  void handshake(@Nullable HandshakeQueue queue) throws IOException {
+  void handshake(@Nullable HandshakeQueue queue, Endpoint.Action beforeWait) throws IOException {
     recordSize = engine.getSession().getPacketBufferSize();
     try {
       engine.beginHandshake();
@@ -74,7 +78,7 @@ final class Tls {
           case NEED_TASK -> engine.getDelegatedTask().run();
           case NEED_WRAP -> encrypt(ByteBuffer.allocate(0));
           default -> {
-            awaitRecord(queue, first);
+            awaitRecord(queue, first, beforeWait);
             first = false;
           }
         }
@@ -95,13 +99,17 @@ final class Tls {
     established = true;
   }
 
-  private void awaitRecord(@Nullable HandshakeQueue queue, boolean first) throws IOException {
+  private void awaitRecord(
+      @Nullable HandshakeQueue queue, boolean first, Endpoint.Action beforeWait)
+      throws IOException {
     awaitFlush();
     while (decryptAside().getStatus() == Status.BUFFER_UNDERFLOW) {
       int count = receive();
       if (count < 0) {
         throw closedInHandshake();
       }
+      received.compact(); // The wait for the rest, or for a turn, may be long.
+      beforeWait.run();
       if (count == 0) {
         socket.await(socket.reading);
       } else if (queue != null) {
@@ -131,15 +139,33 @@ final class Tls {
 
   /** Whether a read can be skipped, as {@link Socket#isDrained} has it. */
   boolean isDrained() {
-    return socket.isDrained()
-        && received.size() + decrypted.size() == 0
-        && !endedCleanly
-        && broken == null;
+    return socket.isDrained() && inputSize() == 0 && !endedCleanly && broken == null;
   }
 
   /** Whether part of a record has come. Outside the reading lane it is a hint. */
   boolean isInRecord() {
     return received.size() > 0;
+  }
+
+  /** The input that TLS holds, encrypted or not. */
+  int inputSize() {
+    return received.size() + decrypted.size();
+  }
+
+  /** The length of the arrays that hold {@link #inputSize}. */
+  int inputCapacity() {
+    return received.capacity() + decrypted.capacity();
+  }
+
+  /** Moves the input into arrays of just its size. */
+  void compactInput() {
+    received.compact();
+    decrypted.compact();
+  }
+
+  /** The length of the array that holds unsent records, or 0 if they are too few to count. */
+  int outputCapacity() {
+    return unsent.capacity() > ByteQueue.FEW ? unsent.capacity() : 0;
   }
 
   /** Whether this is a client to which the server may have sent session tickets that are unread. */
@@ -266,8 +292,12 @@ final class Tls {
     }
   }
 
-  /** Encrypts and sends. Returns whether the kernel has all this and all that came before. */
-  boolean write(ByteBuffer source) throws IOException {
+  /**
+   * Encrypts and sends. Returns whether the kernel has all this and all that came before.
+   *
+   * @param budget the server's, which when tight keeps down what a slow peer leaves unsent
+   */
+  boolean write(ByteBuffer source, @Nullable OutputBudget budget) throws IOException {
     for (int yieldAt = source.remaining() - BYTES_PER_TURN; flush(); ) {
       if (unanswered != 0) {
         unanswered = 0;
@@ -279,8 +309,16 @@ final class Tls {
         yieldAt = source.remaining() - BYTES_PER_TURN;
         Socket.giveWay();
       }
-      if (!(staged ? sendStaged(source) : encryptBatch(source))) {
-        throw new SSLException("the TLS stream to " + peer() + " has been closed");
+      int end = source.limit();
+      if (source.remaining() > SMALL_RECORD && budget != null && budget.isTight()) {
+        source.limit(source.position() + SMALL_RECORD);
+      }
+      try {
+        if (!(staged ? sendStaged(source) : encryptBatch(source))) {
+          throw new SSLException("the TLS stream to " + peer() + " has been closed");
+        }
+      } finally {
+        source.limit(end);
       }
     }
     return false;

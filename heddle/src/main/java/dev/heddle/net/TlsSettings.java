@@ -13,6 +13,9 @@ import javax.net.ssl.SSLParameters;
 record TlsSettings(SSLContext context, Consumer<SSLParameters> customizer) {
   static final Duration DEFAULT_HANDSHAKE_TIMEOUT = Duration.ofSeconds(10);
 
+  /** The customizer that changes nothing. */
+  static final Consumer<SSLParameters> UNCHANGED = parameters -> {};
+
   TlsSettings {
     Objects.requireNonNull(context, "the TLS context is null");
     Objects.requireNonNull(customizer, "the customizer is null");
@@ -21,7 +24,8 @@ record TlsSettings(SSLContext context, Consumer<SSLParameters> customizer) {
   SSLEngine serverEngine() {
     SSLEngine engine = context.createSSLEngine();
     engine.setUseClientMode(false);
-    return customize(engine, engine.getSSLParameters());
+    // Setting the parameters gives the engine its own copies of lists that it otherwise shares.
+    return customizer == UNCHANGED ? engine : customize(engine, engine.getSSLParameters());
   }
 
   /** An engine that insists on a certificate for {@code server}, and names it if it has a name. */

@@ -100,6 +100,49 @@ final class BufferBudgetTest extends NetFixture {
   }
 
   @Test
+  void aNewFrameTakesTheRoomOfOneThatWasLeftUnfinishedBefore() throws Exception {
+    int piece = 40_000;
+    Server server =
+        serve(
+            Server.builder()
+                .onRequest(
+                    conn -> {
+                      conn.peek(piece);
+                      conn.write(new byte[1]);
+                      conn.write(conn.readExactly(piece + 1));
+                    }));
+    byte[] frame = random(piece + 1);
+    Conn newest = null;
+    for (int peer = 0; peer < 30; peer++) {
+      newest = dial(listener);
+      newest.write(frame, 0, piece);
+      newest.skip(1);
+      Conn served = server.openConnections().getFirst();
+      Await.until("it waits for the rest", ((SocketConn) served).socket.reading::isAwaited);
+    }
+    newest.write(frame, piece, 1);
+    assertSame(newest.readExactly(piece + 1), frame);
+    assertThat(failures.take()).hasMessageContaining("this peer has stalled");
+  }
+
+  @Test
+  void aQueueThatFallsBehindLeavesRoomForAConnectionThatKeepsUp() throws Exception {
+    Server server =
+        serve(
+            Server.builder().onOpen(conn -> narrow(conn).write(new byte[1])).onRequest(conn -> {}));
+    narrow(dial(listener)).skip(1);
+    Conn behind = server.openConnections().getFirst();
+    while (behind.offer(new byte[16 << 10], Integer.MAX_VALUE)) {
+      assertThat(behind.queuedBytes()).isLessThan(MEGABYTE / 2);
+    }
+    Conn promptClient = dial(listener);
+    promptClient.skip(1);
+    byte[] frame = random(80 << 10);
+    assertThat(server.openConnections().getFirst().offer(frame, Integer.MAX_VALUE)).isTrue();
+    assertSame(promptClient.readExactly(frame.length), frame);
+  }
+
+  @Test
   void whenQueuesFillTheLimitOnlyThoseBehindAreRefusedUntilOneCloses() throws Exception {
     Server server =
         serve(

@@ -39,9 +39,14 @@ final class LongWaitTest {
         LongWaits::aRequestIsAnsweredAfterALongSilenceWithEveryProcessorsGoroutineBlocked);
     start("a slow download", all, LongWaits::aDownloadIsIdleOnlyOnceItStopsMoving);
     start(
-        "a stalled frame",
+        "a frame behind a busy handler",
         oneOfEach,
-        LongWaits::aFrameThatWaitsBehindAStalledOneIsRefusedAndSmallOnesGoOn);
+        LongWaits::aFrameThatWaitsBehindABusyHandlerIsRefusedAndSmallOnesGoOn);
+    start(
+        "a frame that trickles",
+        oneOfEach,
+        LongWaits::aPeerThatTricklesKeepsItsRoomOnlyUntilAnotherNeedsIt);
+    start("an unread reply", oneOfEach, LongWaits::aPeerThatReadsNoReplyLosesItsRoomToAnother);
     start(
         "an upload and then a stream",
         plain,

@@ -9,8 +9,11 @@ import java.io.IOException;
 import java.net.SocketTimeoutException;
 import java.net.StandardSocketOptions;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -132,26 +135,103 @@ final class LongWaits extends NetFixture {
     return true;
   }
 
-  void aFrameThatWaitsBehindAStalledOneIsRefusedAndSmallOnesGoOn() throws Exception {
-    var closes = new LinkedBlockingQueue<Throwable>();
+  /** Serves with the smallest budget, and collects the causes of the connections that fail. */
+  private Listener serveTightly(Handler handler, Queue<Throwable> failures) throws IOException {
     Listener listener = listen();
     start(
         Server.builder()
             .maxTotalBuffered(MEGABYTE)
-            .onRequest(conn -> conn.write(conn.readUntil((byte) '\n', 8 * MEGABYTE)))
-            .onClose((conn, cause) -> closes.add(cause == null ? new Exception("none") : cause)),
+            .onRequest(handler)
+            .onClose((conn, cause) -> Optional.ofNullable(cause).ifPresent(failures::add)),
         listener);
-    for (int peer = 0; peer < 2; peer++) {
-      Conn stalling = dial(listener);
-      assertThat(stalling.offer(new byte[MEGABYTE], MEGABYTE)).isTrue();
-    }
+    return listener;
+  }
+
+  void aFrameThatWaitsBehindABusyHandlerIsRefusedAndSmallOnesGoOn() throws Exception {
+    var failures = new LinkedBlockingQueue<Throwable>();
+    var holding = new Semaphore(0);
+    var release = new Semaphore(0);
+    Listener listener =
+        serveTightly(
+            conn -> {
+              byte[] line = conn.readUntil((byte) '\n', 8 * MEGABYTE);
+              if (line.length > MEGABYTE) {
+                holding.release();
+                release.acquire();
+              }
+              conn.write(line);
+            },
+            failures);
+    Conn first = dial(listener);
+    first.write(new byte[MEGABYTE], bytes("\n"));
+    holding.acquire();
+    assertThat(dial(listener).offer(new byte[MEGABYTE], MEGABYTE)).isTrue();
     Conn small = dial(listener);
     assertWorks(small, small);
-    assertThat(closes.take())
+    assertThat(failures.take())
         .isInstanceOf(OverloadException.class)
-        .hasMessageContaining("maxTotalBuffered, 1048576");
+        .hasMessageContaining("maxTotalBuffered, 1048576, is reached, and no room");
     assertWorks(small, small);
-    assertThat(closes).isEmpty();
+    release.release();
+    first.skip(MEGABYTE + 1);
+    assertThat(failures).isEmpty();
+  }
+
+  void aPeerThatTricklesKeepsItsRoomOnlyUntilAnotherNeedsIt() throws Exception {
+    var failures = new LinkedBlockingQueue<Throwable>();
+    var holding = new Semaphore(0);
+    Listener listener =
+        serveTightly(
+            conn -> {
+              conn.peek(MEGABYTE / 2);
+              holding.release();
+              try {
+                conn.write(conn.readExactly(MEGABYTE));
+              } catch (OverloadException evicted) {
+                // What follows the input that was dropped must not pass for a new frame.
+                assertThatThrownBy(() -> conn.peek(1)).isInstanceOf(OverloadException.class);
+                throw evicted;
+              }
+            },
+            failures);
+    Conn trickling = dial(listener);
+    trickling.write(new byte[MEGABYTE / 2]);
+    holding.acquire();
+    Thread.sleep(1500);
+    assertThat(failures).isEmpty();
+    go(
+        () ->
+            assertThatThrownBy(
+                    () -> {
+                      while (true) {
+                        trickling.write(new byte[1]);
+                        Thread.sleep(20);
+                      }
+                    })
+                .isInstanceOf(IOException.class));
+    assertEchoes(dial(listener), MEGABYTE);
+    assertThat(failures.take())
+        .isInstanceOf(OverloadException.class)
+        .hasMessageContaining("this peer has stalled");
+  }
+
+  void aPeerThatReadsNoReplyLosesItsRoomToAnother() throws Exception {
+    var failures = new LinkedBlockingQueue<Throwable>();
+    Listener listener =
+        serveTightly(conn -> narrow(conn).write(conn.readExactly(2 * MEGABYTE)), failures);
+    Conn deaf = narrow(dial(listener));
+    deaf.write(new byte[2 * MEGABYTE]);
+    deaf.peek(1);
+    assertEchoes(dial(listener), 2 * MEGABYTE);
+    assertThat(failures.take())
+        .isInstanceOf(OverloadException.class)
+        .hasMessageContaining("this peer has stalled");
+  }
+
+  private static void assertEchoes(Conn conn, int length) throws IOException {
+    byte[] frame = random(length);
+    conn.write(frame);
+    assertSame(conn.readExactly(length), frame);
   }
 
   void aHandlerThatOnlyWritesAfterALargeFrameGivesItsRoomBack() throws Exception {

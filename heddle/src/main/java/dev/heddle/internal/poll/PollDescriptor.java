@@ -131,6 +131,24 @@ public abstract class PollDescriptor {
   }
 
   /**
+   * Whether a read or a write is waiting. A writer that {@link #retryWrite} has woken, and that has
+   * yet to run, still counts.
+   */
+  public final boolean isWaitingForPeer() {
+    return reading.isAwaited() || writing.isAwaited() || (writing.held && writing.isReady());
+  }
+
+  /**
+   * Has a waiting writer try again. The kernel wakes one only once much of its buffer is free, but
+   * a write takes any room, and so shows that a slow peer is still reading.
+   */
+  public final void retryWrite() {
+    if (writing.isAwaited()) {
+      writing.signal(true);
+    }
+  }
+
+  /**
    * Parks until a closed descriptor may be ready. The caller has retained it, and every other user
    * of {@code lane} has left.
    */

@@ -48,6 +48,12 @@ public abstract class Socket extends PollDescriptor {
   /** Set when bytes move. Cleared by whoever looks for idle connections. */
   public boolean active;
 
+  /**
+   * The bytes moved either way, which wraps around. Both lanes' holders add to it without a lock,
+   * so it is an estimate.
+   */
+  public int bytesMoved;
+
   /** Whether the last read emptied the kernel's queue. Guarded by the reading lane. */
   private boolean drained;
 
@@ -178,6 +184,7 @@ public abstract class Socket extends PollDescriptor {
     }
     if (count > 0) {
       active = true;
+      bytesMoved += count;
       drained = count < wanted;
     } else if (count < 0) {
       checkOrderlyEnd();
@@ -241,6 +248,7 @@ public abstract class Socket extends PollDescriptor {
   private long noteSent(long count) {
     if (count > 0) {
       active = true;
+      bytesMoved += (int) count;
       wrote = true;
     }
     return count;
