@@ -46,7 +46,7 @@ public interface Conn extends ByteChannel {
     return read(ByteBuffer.wrap(buffer));
   }
 
-  /** Likewise, into part of an array. */
+  /** Reads at least one byte into part of an array. Returns -1 at the end of the stream. */
   default int read(byte[] buffer, int offset, int length) throws IOException {
     return read(ByteBuffer.wrap(buffer, offset, length));
   }
@@ -152,10 +152,10 @@ public interface Conn extends ByteChannel {
    */
   Context draining();
 
-  /** Sets when present and future reads fail, or with null, that they do not. */
+  /** Sets the time after which reads fail, including one in progress. Null clears it. */
   void setReadDeadline(@Nullable Instant deadline);
 
-  /** Sets when present and future writes fail, or with null, that they do not. */
+  /** Sets the time after which writes fail, including one in progress. Null clears it. */
   void setWriteDeadline(@Nullable Instant deadline);
 
   /** Sets both deadlines. */
@@ -175,8 +175,9 @@ public interface Conn extends ByteChannel {
   void abort();
 
   /**
-   * Likewise, for a reason. Unless the connection was closed already, the server's {@code onClose}
-   * gets {@code cause}, and so does the {@link ClosedChannelException} of each later call.
+   * Resets the connection as {@link #abort()} does, and records why. Unless the connection was
+   * closed already, the server's {@code onClose} gets {@code cause}, and so does the {@link
+   * ClosedChannelException} of each later call.
    */
   void abort(Throwable cause);
 

@@ -20,9 +20,13 @@ abstract class ConnReader extends Endpoint implements Conn {
 
   /** What {@link #pollInput} found. */
   enum Input {
+    /** More input is in the buffer. */
     NEW,
+    /** Nothing has arrived, and no callback was left. */
     NONE,
+    /** The peer has ended the stream. */
     ENDED,
+    /** Nothing has arrived, and the callback will run when something might have. */
     WATCHING
   }
 
@@ -318,7 +322,10 @@ abstract class ConnReader extends Endpoint implements Conn {
     }
   }
 
-  /** Follows a write: a handler that only writes from now on must not keep its share for ever. */
+  /**
+   * Is called after a write, so that a handler which only writes from now on does not keep its
+   * share for ever.
+   */
   final void dropStaleShare() {
     // Outside the lane, this read is only a hint.
     InputBudget.Share seen = share;

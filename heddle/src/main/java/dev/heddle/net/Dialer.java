@@ -73,7 +73,8 @@ public final class Dialer {
   }
 
   /**
-   * Likewise, within {@code context}, which has no bearing on the connection once it is made.
+   * Connects to {@code address} unless {@code context} is cancelled first. The context has no
+   * bearing on the connection once it is made.
    *
    * @throws SocketTimeoutException if the timeout or the context's deadline passes first
    * @throws CancellationException if the context is cancelled first for another reason
@@ -122,7 +123,7 @@ public final class Dialer {
     }
   }
 
-  /** Who the certificate must be for. */
+  /** The host that the server's certificate must name. */
   private Address identity(Address target) {
     if (serverName != null) {
       String host = serverName.contains(":") ? "[" + serverName + "]" : serverName;
@@ -153,7 +154,10 @@ public final class Dialer {
       return this;
     }
 
-    /** The first address family's head start, 300 ms unless set. A huge one keeps them apart. */
+    /**
+     * Sets the first address family's head start, 300 ms unless set. With a huge one the second
+     * starts only once the first has failed.
+     */
     public Builder fallbackDelay(Duration delay) {
       fallbackDelay = Objects.requireNonNull(delay, "the delay is null");
       return this;
@@ -187,7 +191,7 @@ public final class Dialer {
       return tls(context, unused -> {});
     }
 
-    /** Likewise, and lets {@code customizer} change each connection's parameters, say for ALPN. */
+    /** Uses TLS, and lets {@code customizer} change each connection's parameters, say for ALPN. */
     public Builder tls(SSLContext context, Consumer<SSLParameters> customizer) {
       tls = new TlsSettings(context, customizer);
       return this;
@@ -208,7 +212,7 @@ public final class Dialer {
       return this;
     }
 
-    /** The dialer. */
+    /** Makes a dialer with the settings so far. */
     public Dialer build() {
       if (serverName != null && tls == null) {
         throw new IllegalStateException("serverName is set, but tls is not");

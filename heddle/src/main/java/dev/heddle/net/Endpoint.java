@@ -97,7 +97,7 @@ abstract class Endpoint implements Closeable {
     }
   }
 
-  /** Likewise, with no result. */
+  /** As {@link #perform}, for an operation that has no result. */
   final void act(Lane lane, String name, Action action) throws IOException {
     perform(
         lane,

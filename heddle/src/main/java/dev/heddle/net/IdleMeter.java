@@ -6,43 +6,43 @@ import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 
 /**
- * Tells, from looks at even intervals, how long a connection has waited on its peer with no byte
+ * Tells, from checks at even intervals, how long a connection has waited on its peer with no byte
  * moving. It is a superclass, not a part, to save each idle connection an object. One goroutine at
- * a time looks, and writes its fields.
+ * a time checks, and writes its fields.
  */
 abstract class IdleMeter {
-  private static final int LOOKS_PER_TIMEOUT = 8;
+  private static final int CHECKS_PER_TIMEOUT = 8;
   private static final long SHORTEST_INTERVAL_NANOS = 1_000_000;
   private static final int UNKNOWN = -1;
 
-  private byte quietLooks;
+  private byte idleChecks;
 
-  /** How much output the peer had yet to acknowledge at the last look. */
+  /** How much output the peer had yet to acknowledge at the last check. */
   private int unacknowledged = UNKNOWN;
 
-  /** The time between two looks. */
+  /** The time between two checks. */
   static Duration interval(Duration timeout) {
-    long nanos = Math.ceilDiv(TimeUnit.NANOSECONDS.convert(timeout), LOOKS_PER_TIMEOUT);
+    long nanos = Math.ceilDiv(TimeUnit.NANOSECONDS.convert(timeout), CHECKS_PER_TIMEOUT);
     return Duration.ofNanos(Math.max(nanos, SHORTEST_INTERVAL_NANOS));
   }
 
-  /** Takes one look, and closes the connection if it has been idle for {@code timeout}. */
-  final void look(SocketConn conn, Duration timeout) {
+  /** Makes one check, and closes the connection if it has been idle for {@code timeout}. */
+  final void checkIdle(SocketConn conn, Duration timeout) {
     Socket socket = conn.socket;
     if (socket.active || !socket.isWaitingForPeer()) {
       socket.active = false;
       restart();
     } else if (isDelivering(socket)) {
-      quietLooks = 0;
-    } else if (++quietLooks > LOOKS_PER_TIMEOUT) {
+      idleChecks = 0;
+    } else if (++idleChecks > CHECKS_PER_TIMEOUT) {
       conn.close(new SocketTimeoutException(conn + " was idle for " + timeout));
     }
     socket.retryWrite();
   }
 
-  /** Forgets the looks so far. */
+  /** Forgets the checks so far. */
   final void restart() {
-    quietLooks = 0;
+    idleChecks = 0;
     unacknowledged = UNKNOWN;
   }
 

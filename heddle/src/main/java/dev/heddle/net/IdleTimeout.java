@@ -19,7 +19,7 @@ final class IdleTimeout extends IdleMeter {
     this.timeout = timeout;
   }
 
-  /** Sets the alarm for the next look, unless the timeout has been stopped. */
+  /** Sets the alarm for the next check, unless the timeout has been stopped. */
   synchronized void schedule() {
     if (!stopped && conn.isOpen()) {
       alarm = Alarm.after(interval(timeout), this::onAlarm);
@@ -37,7 +37,7 @@ final class IdleTimeout extends IdleMeter {
     while (true) {
       try {
         if (conn.hasIdleTimeout(this)) {
-          look(conn, timeout);
+          checkIdle(conn, timeout);
           schedule();
         }
         return;

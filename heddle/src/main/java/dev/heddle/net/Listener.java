@@ -43,7 +43,10 @@ public final class Listener extends Endpoint {
     return listen(address, Map.of());
   }
 
-  /** Likewise, with socket options, which are set before binding and pass on to connections. */
+  /**
+   * Listens on {@code address} with socket options, which are set before binding and pass on to
+   * connections.
+   */
   public static Listener listen(String address, Map<SocketOption<?>, ?> options)
       throws IOException {
     SocketAddress local = Address.parse(address).toBind();
@@ -101,7 +104,9 @@ public final class Listener extends Endpoint {
     return localPort();
   }
 
-  /** Sets when present and future calls of {@link #accept} fail, or with null, that they do not. */
+  /**
+   * Sets the time after which {@link #accept} fails, including a call in progress. Null clears it.
+   */
   public void setDeadline(@Nullable Instant deadline) {
     socket.reading.setDeadline(deadlineOf(deadline));
   }

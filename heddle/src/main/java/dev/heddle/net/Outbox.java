@@ -153,11 +153,11 @@ final class Outbox {
       state = State.PAUSED;
       resume();
     } else if (state == State.FLUSHING) {
-      needsAnotherPass = true; // The flusher may have sent its last, and be about to retire.
+      needsAnotherPass = true; // The flusher may have finished sending, and be about to stop.
     }
   }
 
-  /** Follows each change of the write deadline. */
+  /** Starts sending again if a change of the write deadline has ended a pause. */
   synchronized void resume() {
     if (state == State.PAUSED && conn.isOpen() && !conn.socket.writing.isExpired()) {
       startFlusher();
@@ -173,12 +173,12 @@ final class Outbox {
     for (boolean finished = false; !finished; ) {
       try {
         conn.act(conn.socket.writing, "write", this::sendQueued);
-        finished = retire(false);
+        finished = stopFlushing(false);
         if (!finished) {
           Thread.yield();
         }
       } catch (SocketTimeoutException late) {
-        finished = retire(true);
+        finished = stopFlushing(true);
       } catch (IOException failure) {
         conn.close(failure);
         finished = true;
@@ -189,7 +189,7 @@ final class Outbox {
     }
   }
 
-  private synchronized boolean retire(boolean late) {
+  private synchronized boolean stopFlushing(boolean late) {
     if (late ? conn.socket.writing.isExpired() : queued == 0 && !needsAnotherPass) {
       state = late ? State.PAUSED : State.IDLE;
     }
@@ -304,7 +304,7 @@ final class Outbox {
   }
 
   private boolean sendRest() throws IOException {
-    if (conn.cutShort && (queued > 0 || conn.tls != null)) {
+    if (conn.writeLeftUnfinished && (queued > 0 || conn.tls != null)) {
       throw new IOException("a write was cut short, so nothing can follow it");
     }
     return sendBatch()

@@ -39,7 +39,7 @@ public final class PacketConn extends Endpoint {
     return listen(address, Map.of());
   }
 
-  /** Likewise, with socket options, which are set before binding. */
+  /** Receives from anyone on {@code address}, with socket options, which are set before binding. */
   public static PacketConn listen(String address, Map<SocketOption<?>, ?> options)
       throws IOException {
     SocketAddress local = internet(Address.parse(address).toBind());
@@ -95,7 +95,7 @@ public final class PacketConn extends Endpoint {
 
   /** Receives into room for any datagram, which is the portable way to see a truncation. */
   private @Nullable Packet tryReceive(ByteBuffer target) throws IOException {
-    socket.pace();
+    socket.countRead();
     byte[] bytes = Buffers.take(Buffers.STANDARD);
     try {
       ByteBuffer whole = ByteBuffer.wrap(bytes);
@@ -152,12 +152,12 @@ public final class PacketConn extends Endpoint {
     return localPort();
   }
 
-  /** Sets when present and future receives fail, or with null, that they do not. */
+  /** Sets the time after which receives fail, including one in progress. Null clears it. */
   public void setReadDeadline(@Nullable Instant deadline) {
     socket.reading.setDeadline(deadlineOf(deadline));
   }
 
-  /** Sets when present and future sends fail, or with null, that they do not. */
+  /** Sets the time after which sends fail, including one in progress. Null clears it. */
   public void setWriteDeadline(@Nullable Instant deadline) {
     socket.writing.setDeadline(deadlineOf(deadline));
   }

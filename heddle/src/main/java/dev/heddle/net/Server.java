@@ -31,10 +31,11 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Server implements Closeable {
   // A server is accepting, then waiting for the actions of its draining context, then draining,
-  // then perhaps cutting. It has ended once the accepting goroutine, which adds every session, has
+  // then perhaps closing by force. It has ended once the accepting goroutine, which adds every
+  // session, has
   // seen the last one go.
 
-  private static final Duration WAIT_AFTER_CUT = Duration.ofSeconds(5);
+  private static final Duration WAIT_AFTER_FORCED_CLOSE = Duration.ofSeconds(5);
   private static final Duration LEAST_WAIT_FOR_ACTIONS = Duration.ofSeconds(1);
   private static final long PAUSE_AFTER_FAILURE_NANOS = 100_000_000;
 
@@ -77,10 +78,10 @@ public final class Server implements Closeable {
   /** The goroutine that applies the idle timeout. It sets this before it first reads ended. */
   private volatile @Nullable Thread sweeper;
 
-  // Set by whoever shuts the server down.
+  // These three are set by whoever shuts the server down.
   private final AtomicBoolean shuttingDown = new AtomicBoolean();
   private volatile boolean isDraining;
-  private volatile boolean cutWork;
+  private volatile boolean leftWorkUnfinished;
 
   private Server(Builder builder, Handler handler, Listener listener) {
     this.handler = handler;
@@ -153,18 +154,18 @@ public final class Server implements Closeable {
     isDraining = true;
     stoppedAccepting.await();
     List<Session> open = sessions.snapshot();
-    open.forEach(Session::nudge);
+    open.forEach(Session::wakeToDrain);
     int own = open.stream().anyMatch(session -> session.isRunningOn(caller)) ? 1 : 0;
     if (!sessions.await(count -> count <= own, deadline)) {
       var cause = new SocketException("the " + this + " has shut down");
       for (Session session : sessions.snapshot()) {
-        if (!session.isRunningOn(caller) && session.cut(cause)) {
-          cutWork = true;
+        if (!session.isRunningOn(caller) && session.forceClose(cause)) {
+          leftWorkUnfinished = true;
         }
       }
-      sessions.await(count -> count <= own, Clock.after(WAIT_AFTER_CUT));
+      sessions.await(count -> count <= own, Clock.after(WAIT_AFTER_FORCED_CLOSE));
     }
-    return !cutWork;
+    return !leftWorkUnfinished;
   }
 
   /** Only the first caller learns which actions have started, so any other waits for that one. */
@@ -248,7 +249,7 @@ public final class Server implements Closeable {
         listener.core.start(null, session::open);
       }
     } catch (ClosedChannelException closed) {
-      // The loop ends.
+      // The listener has been closed, which ends the caller's loop.
     } catch (IOException | RuntimeException | Error failure) {
       if (socket != null) {
         socket.close();
@@ -405,7 +406,7 @@ public final class Server implements Closeable {
     }
 
     /**
-     * Likewise, and lets {@code customizer} change each connection's parameters, say for ALPN or to
+     * Uses TLS, and lets {@code customizer} change each connection's parameters, say for ALPN or to
      * need a client certificate.
      */
     public Builder tls(SSLContext context, Consumer<SSLParameters> customizer) {

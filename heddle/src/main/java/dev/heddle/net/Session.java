@@ -9,7 +9,7 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The life of one of a server's connections.
+ * Runs the callbacks of one of a server's connections, from its handshake to its close.
  *
  * <p>It is <i>running</i> on one goroutine, or <i>idle</i>: then it is the callback in the
  * connection's reading slot, and holds that lane. The slot wakes a callback once, so the user's
@@ -55,7 +55,7 @@ final class Session extends IdleMeter implements Runnable {
     }
   }
 
-  /** The first turn. */
+  /** Runs the handshake and {@code onOpen}, and then serves the connection. */
   void open() {
     serve(false);
   }
@@ -91,7 +91,8 @@ final class Session extends IdleMeter implements Runnable {
     for (; resuming || conn.isOpen(); resuming = false) {
       if (!due) {
         boolean leaving = server.isDraining() && !conn.holdsInput();
-        // Resuming consumes the slot's signal, which may be a nudge that the line above has missed.
+        // Resuming consumes the slot's signal, which may be a wake-up for a drain that the line
+        // above has missed.
         switch (conn.pollInput(resuming, leaving || resuming ? null : this)) {
           case WATCHING -> {
             return true;
@@ -184,7 +185,7 @@ final class Session extends IdleMeter implements Runnable {
     if (lingerer != null) {
       try {
         lingerer.join();
-      } catch (InterruptedException cut) {
+      } catch (InterruptedException forcedClose) {
         lingerer.interrupt();
       }
     }
@@ -200,12 +201,12 @@ final class Session extends IdleMeter implements Runnable {
   }
 
   /** Has an idle session notice that the server is draining. */
-  void nudge() {
+  void wakeToDrain() {
     conn.socket.reading.signal(true);
   }
 
   /** Closes the connection and interrupts its handler. Returns whether it had unfinished work. */
-  boolean cut(IOException cause) {
+  boolean forceClose(IOException cause) {
     conn.close(cause);
     Thread lingerer = conn.lingerer();
     if (lingerer != null) {
@@ -223,7 +224,7 @@ final class Session extends IdleMeter implements Runnable {
   /** Applies the server's idle timeout, unless the connection has its own. */
   void sweep(Duration timeout) {
     if (conn.isOpen() && conn.hasIdleTimeout(null)) {
-      look(conn, timeout);
+      checkIdle(conn, timeout);
     } else {
       restart();
     }

@@ -24,8 +24,8 @@ import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection: its writing half and its life. A write goes to the kernel on the caller's thread,
- * after whatever was offered before it, and nothing is buffered on its way.
+ * A connection's writing half, and its opening and closing. A write goes to the kernel on the
+ * caller's thread, after whatever was offered before it, and nothing is buffered on its way.
  */
 final class SocketConn extends ConnReader {
   private static final VarHandle OUTBOX =
@@ -41,7 +41,7 @@ final class SocketConn extends ConnReader {
     boolean attempt() throws IOException;
   }
 
-  /** Set once, by the first to need it. */
+  /** Set once, by the first thread that needs it. */
   private volatile @Nullable Outbox outbox;
 
   // Written by any thread.
@@ -53,7 +53,7 @@ final class SocketConn extends ConnReader {
   private volatile @Nullable Throwable closeCause;
 
   /** Whether closing ended a write partway. Guarded by the writing lane. */
-  boolean cutShort;
+  boolean writeLeftUnfinished;
 
   /** Whether the last write left encrypted records unsent. Guarded by the writing lane. */
   private boolean holdsRecords;
@@ -169,7 +169,7 @@ final class SocketConn extends ConnReader {
         socket.await(socket.writing);
       }
     } catch (ClosedChannelException closed) {
-      cutShort |= data;
+      writeLeftUnfinished |= data;
       throw closed;
     }
   }
@@ -188,7 +188,7 @@ final class SocketConn extends ConnReader {
     return countRecords(tls, tls.write(source, server == null ? null : server.budget.output()));
   }
 
-  /** Likewise, for only what came before. */
+  /** Sends what TLS has left unsent, without waiting. Returns whether the kernel has it all. */
   boolean flush() throws IOException {
     return tls == null || countRecords(tls, tls.flush());
   }

@@ -33,7 +33,7 @@ final class Staging implements AutoCloseable {
 
   private Staging() {}
 
-  /** Whether {@code engine} is another's than the JDK's, which is fastest on the heap. */
+  /** Whether {@code engine} comes from another provider. The JDK's own is fastest on the heap. */
   static boolean isNeededBy(SSLEngine engine) {
     return engine.getClass().getModule() != SSLEngine.class.getModule();
   }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * renegotiation is refused, and the answer to a key update may be left for the next write.
  */
 final class Tls {
+  /** A peer may send this many key updates without reading an answer. */
   private static final int MOST_UNANSWERED = 1024;
 
   /** This much takes a fraction of a millisecond to encrypt or decrypt, and then others may run. */
@@ -198,7 +199,10 @@ final class Tls {
     return count == 0 && endedCleanly ? -1 : count;
   }
 
-  /** Decrypts a record, or if {@code empty}, fetches more of one. Returns whether it got on. */
+  /**
+   * Decrypts a record. If none is whole and the target is still {@code empty}, it reads more from
+   * the socket instead. Returns whether either made progress.
+   */
   private boolean advance(ByteBuffer target, boolean empty) throws IOException {
     if (staged && !empty && Staging.mayBeAlert(received.contents())) {
       // Conscrypt ends its output on reading the peer's end, so the caller gets to reply first.
@@ -267,7 +271,7 @@ final class Tls {
     receivedInTurn = count > 0 && !socket.isDrained() ? receivedInTurn + count : 0;
     if (receivedInTurn >= BYTES_PER_TURN) {
       receivedInTurn = 0;
-      Socket.giveWay();
+      Socket.yieldIfGoroutine();
     }
     return count;
   }
@@ -307,7 +311,7 @@ final class Tls {
       }
       if (source.remaining() <= yieldAt) {
         yieldAt = source.remaining() - BYTES_PER_TURN;
-        Socket.giveWay();
+        Socket.yieldIfGoroutine();
       }
       int end = source.limit();
       if (source.remaining() > SMALL_RECORD && budget != null && budget.isTight()) {
@@ -333,7 +337,10 @@ final class Tls {
     return produced;
   }
 
-  /** Likewise, but only what the kernel does not take at once is copied to the heap. */
+  /**
+   * Encrypts a batch in native memory and sends it, so that only what the kernel does not take is
+   * copied to the heap. Returns false if the engine would encrypt nothing.
+   */
   private boolean sendStaged(ByteBuffer source) throws IOException {
     try (Staging staging = Staging.borrow()) {
       ByteBuffer records = staging.wrap(engine, source);

@@ -90,7 +90,7 @@ public final class TlsContexts {
       return this;
     }
 
-    /** The context. */
+    /** Reads the files, and makes the context. */
     public SSLContext build() throws IOException, GeneralSecurityException {
       SSLContext context =
           provider == null

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * reads one message ahead, so a program that stops receiving slows the server down.
  */
 public final class ClientSocket extends WebSocket {
-  private final Head response;
+  private final HttpHead response;
   private final Chan<Message> messages = Chan.unbuffered();
 
   /** Set by the reader before it closes {@link #messages}. */
@@ -27,7 +27,7 @@ public final class ClientSocket extends WebSocket {
   private @Nullable Alarm nextBeat;
   private @Nullable Alarm stopReading;
 
-  ClientSocket(Conn conn, Limits limits, Head response) {
+  ClientSocket(Conn conn, Limits limits, HttpHead response) {
     super(conn, limits, response.first("Sec-WebSocket-Protocol"), null);
     this.response = response;
   }
@@ -72,7 +72,7 @@ public final class ClientSocket extends WebSocket {
     }
   }
 
-  /** Why the connection, which is closed, was closed: any call on it throws that. */
+  /** Why the connection was closed. Any call on a closed connection throws that as its cause. */
   private @Nullable Throwable closeCause() {
     try {
       conn.skip(0);

@@ -71,7 +71,7 @@ final class FrameReader {
   /** Checks the next frame's header before any of its payload is waited for. */
   private void readHeader() throws IOException {
     int at = end;
-    ByteBuffer input = show(at + 2);
+    ByteBuffer input = peekAtLeast(at + 2);
     first = input.get(at);
     int second = input.get(at + 1);
     at += 2;
@@ -79,7 +79,7 @@ final class FrameReader {
     checkFlags(second);
     if (length >= Frames.SHORT_FOLLOWS) {
       int count = length == Frames.SHORT_FOLLOWS ? Short.BYTES : Long.BYTES;
-      input = show(at + count);
+      input = peekAtLeast(at + count);
       length = count == Short.BYTES ? input.getChar(at) : input.getLong(at);
       at += count;
       if (length < 0 || Frames.lengthBytes(length) != count) {
@@ -118,7 +118,7 @@ final class FrameReader {
   private boolean append(int opcode) throws IOException {
     boolean last = (first & Frames.FINAL) != 0;
     int total = size + end - start;
-    show(end); // A length that is only claimed must take no memory.
+    peekAtLeast(end); // A length that is only claimed must take no memory.
     if (total > bytes.length) {
       int doubled = Math.min(2 * bytes.length, limits.maxMessageBytes());
       bytes = Arrays.copyOf(bytes, last ? total : Math.max(total, doubled));
@@ -141,7 +141,7 @@ final class FrameReader {
   }
 
   private void copyPayload(byte[] target, int offset) throws IOException {
-    ByteBuffer input = show(end);
+    ByteBuffer input = peekAtLeast(end);
     input.get(start, target, offset, end - start);
     if (masked) {
       Frames.mask(target, offset, offset + end - start, input.getInt(start - Integer.BYTES));
@@ -149,7 +149,7 @@ final class FrameReader {
   }
 
   /** A view of the connection's buffer, once that holds {@code count} bytes. */
-  private ByteBuffer show(int count) throws IOException {
+  private ByteBuffer peekAtLeast(int count) throws IOException {
     if (view == null || view.limit() < count) {
       if (count > limits.maxFramedBytes()) {
         throw new Violation(CloseStatus.TOO_BIG, "a message has too many frames");

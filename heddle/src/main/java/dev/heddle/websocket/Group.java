@@ -29,19 +29,19 @@ public final class Group {
 
   /** Adds a member. Returns false if it is one already, or has ended. */
   public boolean add(WebSocket socket) {
-    return socket.join(this);
+    return socket.joinGroup(this);
   }
 
   /** Removes a member, and returns whether it was one. */
   public boolean remove(WebSocket socket) {
-    return socket.quit(this);
+    return socket.leaveGroup(this);
   }
 
-  boolean remember(WebSocket socket) {
+  boolean addMember(WebSocket socket) {
     return members.add(socket);
   }
 
-  boolean forget(WebSocket socket) {
+  boolean removeMember(WebSocket socket) {
     return members.remove(socket);
   }
 
@@ -65,7 +65,7 @@ public final class Group {
     return broadcast(Frames.TEXT, text.getBytes(StandardCharsets.UTF_8), null);
   }
 
-  /** Likewise, for a binary message. */
+  /** Sends a binary message, which is encoded once, and returns how many members took it. */
   public int broadcast(byte[] bytes) {
     return broadcast(Frames.BINARY, bytes, null);
   }
@@ -76,7 +76,7 @@ public final class Group {
     return broadcast(Frames.TEXT, bytes, Objects.requireNonNull(sender, "the sender is null"));
   }
 
-  /** Likewise, for a binary message. */
+  /** Sends a binary message to every member but {@code sender}. */
   public int broadcastExcept(WebSocket sender, byte[] bytes) {
     return broadcast(Frames.BINARY, bytes, Objects.requireNonNull(sender, "the sender is null"));
   }

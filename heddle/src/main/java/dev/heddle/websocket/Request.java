@@ -24,17 +24,17 @@ public final class Request {
   /** Browsers send a percent sign as it was typed, if no two digits follow it. */
   private static final Pattern LONE_PERCENT = Pattern.compile("%(?!\\p{XDigit}{2})");
 
-  final Head head;
+  final HttpHead head;
   final String method;
   final boolean isHttp11;
   private final Conn conn;
   private final String rawPath;
   private final String query;
 
-  Request(Head head, Conn conn) throws Violation {
+  Request(HttpHead head, Conn conn) throws Violation {
     Matcher line = FIRST_LINE.matcher(head.firstLine());
     if (!line.matches()) {
-      throw new Violation(Head.BAD_REQUEST, "the request line is malformed");
+      throw new Violation(HttpHead.BAD_REQUEST, "the request line is malformed");
     }
     if (!line.group("major").equals("1")) {
       throw new Violation(VERSION_NOT_SUPPORTED, "only HTTP/1.1 is spoken here");
@@ -46,7 +46,7 @@ public final class Request {
     rawPath = line.group("path") == null ? "/" : line.group("path");
     query = line.group("query") == null ? "" : line.group("query");
     if (isHttp11 && head.values("Host").size() != 1) {
-      throw new Violation(Head.BAD_REQUEST, "the request needs one Host header");
+      throw new Violation(HttpHead.BAD_REQUEST, "the request needs one Host header");
     }
   }
 

@@ -67,7 +67,7 @@ public final class Response {
       throw new IllegalArgumentException(
           "the status is " + status + ", and must be from 200 to 599");
     }
-    var type = Head.customField("Content-Type", contentType);
+    var type = HttpHead.customField("Content-Type", contentType);
     return new Response(status, List.of(type), body.clone(), null, null);
   }
 
@@ -78,7 +78,7 @@ public final class Response {
    * @throws IllegalArgumentException if the name is malformed, or one that the library sets
    */
   public Response withHeader(String name, String value) {
-    return with(Head.customField(name, value));
+    return with(HttpHead.customField(name, value));
   }
 
   Response with(Map.Entry<String, String> field) {
@@ -97,7 +97,8 @@ public final class Response {
     if (status != SWITCHING) {
       throw new IllegalStateException("only an acceptance has a subprotocol");
     }
-    return new Response(status, fields, body, Head.checkToken("the subprotocol", name), attachment);
+    return new Response(
+        status, fields, body, HttpHead.checkToken("the subprotocol", name), attachment);
   }
 
   /** The bytes of an acceptance. */
@@ -105,12 +106,12 @@ public final class Response {
     var all = new ArrayList<Map.Entry<String, String>>();
     all.add(Map.entry("Upgrade", "websocket"));
     all.add(Map.entry("Connection", "Upgrade"));
-    all.add(Map.entry("Sec-WebSocket-Accept", Head.answerTo(key)));
+    all.add(Map.entry("Sec-WebSocket-Accept", HttpHead.answerTo(key)));
     if (chosen != null) {
       all.add(Map.entry("Sec-WebSocket-Protocol", chosen));
     }
     all.addAll(fields);
-    return new Head("HTTP/1.1 101 Switching Protocols", all).encode();
+    return new HttpHead("HTTP/1.1 101 Switching Protocols", all).encode();
   }
 
   /** The parts of any other response, after which the connection closes. */
@@ -124,7 +125,7 @@ public final class Response {
     all.add(Map.entry("X-Content-Type-Options", "nosniff"));
     boolean upgrade = fields.stream().anyMatch(field -> field.getKey().equals("Upgrade"));
     all.add(Map.entry("Connection", upgrade ? "Upgrade, close" : "close"));
-    byte[] head = new Head("HTTP/1.1 " + status + " " + phrase(), all).encode();
+    byte[] head = new HttpHead("HTTP/1.1 " + status + " " + phrase(), all).encode();
     return withBody && !empty ? new byte[][] {head, body} : new byte[][] {head};
   }
 

@@ -10,9 +10,9 @@ public final class UpgradeRefusedException extends IOException {
   /** The HTTP status. */
   private final int status;
 
-  private final transient @Nullable Head response;
+  private final transient @Nullable HttpHead response;
 
-  UpgradeRefusedException(String address, int status, Head response) {
+  UpgradeRefusedException(String address, int status, HttpHead response) {
     super(address + " refused the upgrade: " + response.firstLine().strip());
     this.status = status;
     this.response = response;

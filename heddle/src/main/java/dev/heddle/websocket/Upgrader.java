@@ -37,10 +37,10 @@ record Upgrader(
   private static Response upgradeRequired(String text) {
     return Response.text(426, text + "\n")
         .with(Map.entry("Upgrade", "websocket"))
-        .with(Map.entry("Sec-WebSocket-Version", Head.VERSION));
+        .with(Map.entry("Sec-WebSocket-Version", HttpHead.VERSION));
   }
 
-  /** Returns null once it has sent any answer but an acceptance. */
+  /** Reads and judges the request. Returns null once it has sent any answer but an acceptance. */
   @Nullable Accepted upgrade(Conn conn) throws IOException {
     Request request = null;
     Response response;
@@ -48,7 +48,7 @@ record Upgrader(
       conn.setReadDeadline(Instant.now().plus(timeout));
       // Browsers open connections that they may never use, and shutdown need not wait for those.
       conn.draining().call(() -> conn.peek(1));
-      request = new Request(Head.read(conn, maxHeadBytes), conn);
+      request = new Request(HttpHead.read(conn, maxHeadBytes), conn);
       conn.setReadDeadline(null);
       response = respond(request, conn);
     } catch (Violation violation) {
@@ -65,7 +65,7 @@ record Upgrader(
   }
 
   private Response respond(Request request, Conn conn) throws Violation {
-    Head head = request.head;
+    HttpHead head = request.head;
     if (!request.method.equals("GET") && !request.method.equals("HEAD")) {
       return NOT_ALLOWED;
     } else if (conn.draining().isCancelled()) {
@@ -74,7 +74,7 @@ record Upgrader(
       return ask(onGet, request, false);
     }
     checkUpgrade(request);
-    if (!head.values("Sec-WebSocket-Version").equals(List.of(Head.VERSION))) {
+    if (!head.values("Sec-WebSocket-Version").equals(List.of(HttpHead.VERSION))) {
       return WRONG_VERSION;
     }
     checkKey(head.values("Sec-WebSocket-Key"));
@@ -88,27 +88,27 @@ record Upgrader(
   }
 
   private static void checkUpgrade(Request request) throws Violation {
-    Head head = request.head;
+    HttpHead head = request.head;
     if (!request.isHttp11 || !request.method.equals("GET")) {
-      throw new Violation(Head.BAD_REQUEST, "an upgrade must be a GET of HTTP/1.1");
+      throw new Violation(HttpHead.BAD_REQUEST, "an upgrade must be a GET of HTTP/1.1");
     } else if (!head.lists("Connection", "upgrade")) {
-      throw new Violation(Head.BAD_REQUEST, "the Connection header does not list Upgrade");
+      throw new Violation(HttpHead.BAD_REQUEST, "the Connection header does not list Upgrade");
     } else if (head.first("Transfer-Encoding") != null
         || !head.values("Content-Length").stream().allMatch("0"::equals)) {
-      throw new Violation(Head.BAD_REQUEST, "an upgrade may have no body");
+      throw new Violation(HttpHead.BAD_REQUEST, "an upgrade may have no body");
     }
   }
 
   private static void checkKey(List<String> keys) throws Violation {
     try {
       if (keys.size() == 1
-          && Base64.getDecoder().decode(keys.getFirst()).length == Head.KEY_BYTES) {
+          && Base64.getDecoder().decode(keys.getFirst()).length == HttpHead.KEY_BYTES) {
         return;
       }
     } catch (IllegalArgumentException notBase64) {
       // It is refused like any other wrong key.
     }
-    throw new Violation(Head.BAD_REQUEST, "an upgrade needs one Sec-WebSocket-Key of 16 bytes");
+    throw new Violation(HttpHead.BAD_REQUEST, "an upgrade needs one Sec-WebSocket-Key of 16 bytes");
   }
 
   /** Asks the program. What it throws is reported here, and the peer learns nothing of it. */

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * One end of a WebSocket. Any thread may call any method, and messages never interleave. Once
  * either side has begun to close, sending throws {@link ClosedChannelException}.
  */
-public sealed class WebSocket extends Pulse implements Closeable permits ClientSocket {
+public sealed class WebSocket extends Heartbeat implements Closeable permits ClientSocket {
   // A socket is open; then closing, once it has a status; then ended, once its connection is closed
   // and its reader has left. The reader is the server's request handler or the client's goroutine.
   //
@@ -94,7 +94,7 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
     boolean inPlace = payload.length > LARGEST_COPIED && !isClient();
     byte[] frame = inPlace ? Frames.header(opcode, payload.length) : encode(opcode, payload);
     try {
-      enter();
+      beginSend();
       if (inPlace) {
         conn.write(frame, payload);
       } else {
@@ -107,7 +107,7 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
       conn.abort(full); // Part of the frame may have gone.
       throw full;
     } finally {
-      leave();
+      endSend();
     }
   }
 
@@ -121,7 +121,7 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
     return offerFrame(encode(Frames.TEXT, text.getBytes(StandardCharsets.UTF_8)));
   }
 
-  /** Likewise, for a binary message. */
+  /** Sends a binary message without waiting, under the rules of {@link #offer(String)}. */
   public final boolean offer(byte[] bytes) throws IOException {
     return offerFrame(encode(Frames.BINARY, bytes));
   }
@@ -137,14 +137,14 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
 
   final boolean offerFrame(byte[] frame) throws IOException {
     try {
-      enter();
+      beginSend();
       long limit = (long) limits.maxQueuedBytes() + frame.length;
       return conn.offer(frame, (int) Math.min(limit, Integer.MAX_VALUE));
     } catch (IOException failure) {
       sendFailed = true;
       throw failure;
     } finally {
-      leave();
+      endSend();
     }
   }
 
@@ -157,15 +157,15 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
     return Frames.encode(opcode, payload, isClient());
   }
 
-  /** Counts the caller as a sender until {@link #leave}, even if it throws. */
-  private void enter() throws IOException {
+  /** Counts the caller as a sender until {@link #endSend}, even if it throws. */
+  private void beginSend() throws IOException {
     if ((SENDERS.getAndAdd(this, SENDER) & CLOSING) != 0) {
       throw new ClosedChannelException();
     }
     sendAcceptance();
   }
 
-  private void leave() {
+  private void endSend() {
     if (SENDERS.addAndGet(this, -SENDER) == CLOSING) {
       sendCloseFrame();
     }
@@ -226,7 +226,10 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
     conn.abort(cause);
   }
 
-  /** Returns false if the socket was closing already. */
+  /**
+   * Starts the close handshake with {@code status}. Returns false if the socket was closing
+   * already.
+   */
   final boolean beginClose(CloseStatus status) {
     byte[] frame = encode(Frames.CLOSE, Frames.closePayload(status.code(), status.reason()));
     synchronized (this) {
@@ -239,7 +242,7 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
       closing = begun;
       SENDERS.getAndAdd(this, CLOSING + SENDER);
     }
-    leave();
+    endSend();
     return true;
   }
 
@@ -281,12 +284,12 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
       synchronized (this) {
         Closing begun = Objects.requireNonNull(closing);
         noteCause(begun, cause);
-        closeUnlessOwed(begun);
+        closeIfFrameSent(begun);
       }
     }
   }
 
-  private void closeUnlessOwed(Closing begun) {
+  private void closeIfFrameSent(Closing begun) {
     if (begun.unsent == null) {
       conn.close();
     }
@@ -331,12 +334,15 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
       synchronized (this) {
         Closing begun = Objects.requireNonNull(closing);
         begun.answered = true;
-        closeUnlessOwed(begun);
+        closeIfFrameSent(begun);
       }
     }
   }
 
-  /** A peer that is too far behind goes without, so that its pings cannot fill the queue. */
+  /**
+   * Offers a ping or a pong. A peer that is too far behind gets none, so that its pings cannot fill
+   * the queue.
+   */
   private void offerControl(int opcode, byte[] payload) {
     try {
       offerFrame(encode(opcode, payload));
@@ -376,7 +382,7 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
   /** Ends the socket once its connection is closed, perhaps by {@code failure}. */
   final synchronized CloseStatus end(@Nullable Throwable failure) {
     if (groups != null) {
-      groups.forEach(group -> group.forget(this));
+      groups.forEach(group -> group.removeMember(this));
       groups = null;
     }
     Closing begun = closing;
@@ -396,8 +402,8 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
   }
 
   /** Joins {@code group} until the socket ends. Returns false if it has, or is a member already. */
-  final synchronized boolean join(Group group) {
-    if ((closing != null && closing.ended) || !group.remember(this)) {
+  final synchronized boolean joinGroup(Group group) {
+    if ((closing != null && closing.ended) || !group.addMember(this)) {
       return false;
     }
     if (groups == null) {
@@ -406,15 +412,15 @@ public sealed class WebSocket extends Pulse implements Closeable permits ClientS
     return groups.add(group);
   }
 
-  final synchronized boolean quit(Group group) {
-    return group.forget(this) && groups != null && groups.remove(group);
+  final synchronized boolean leaveGroup(Group group) {
+    return group.removeMember(this) && groups != null && groups.remove(group);
   }
 
-  /** One beat of the heartbeat. */
+  /** Counts one beat of the heartbeat, and pings or drops a peer that has been silent. */
   final void beat() {
     if (isOpen()) {
       boolean heldUp = deliverer != null || senders >= SENDER;
-      switch (take(conn, heldUp)) {
+      switch (countBeat(conn, heldUp)) {
         case PING -> offerControl(Frames.PING, new byte[0]);
         case GIVE_UP ->
             conn.abort(

@@ -64,7 +64,8 @@ public final class WebSocketClient {
   }
 
   /**
-   * Likewise, within {@code context}, which has no bearing on the socket once it is open.
+   * Connects to {@code address} unless {@code context} is cancelled first. The context has no
+   * bearing on the socket once it is open.
    *
    * @throws CancellationException if the context is cancelled, other than by its deadline
    */
@@ -100,13 +101,13 @@ public final class WebSocketClient {
     return dialer.build();
   }
 
-  private Head upgrade(Conn conn, Target target) throws IOException {
-    var nonce = new byte[Head.KEY_BYTES];
+  private HttpHead upgrade(Conn conn, Target target) throws IOException {
+    var nonce = new byte[HttpHead.KEY_BYTES];
     Frames.Entropy.SOURCE.nextBytes(nonce);
     String key = Base64.getEncoder().encodeToString(nonce);
     conn.write(request(target, key).encode());
     while (true) {
-      Head response = Head.read(conn, MAX_HEAD_BYTES);
+      HttpHead response = HttpHead.read(conn, MAX_HEAD_BYTES);
       Matcher line = STATUS_LINE.matcher(response.firstLine());
       if (!line.matches()) {
         throw new ProtocolException(target + " did not answer in HTTP/1.1");
@@ -121,7 +122,7 @@ public final class WebSocketClient {
     }
   }
 
-  private Head request(Target target, String key) {
+  private HttpHead request(Target target, String key) {
     var fields = new ArrayList<Map.Entry<String, String>>();
     if (headers.stream().noneMatch(field -> field.getKey().equalsIgnoreCase("Host"))) {
       fields.add(Map.entry("Host", target.authority()));
@@ -129,20 +130,21 @@ public final class WebSocketClient {
     fields.add(Map.entry("Upgrade", "websocket"));
     fields.add(Map.entry("Connection", "Upgrade"));
     fields.add(Map.entry("Sec-WebSocket-Key", key));
-    fields.add(Map.entry("Sec-WebSocket-Version", Head.VERSION));
+    fields.add(Map.entry("Sec-WebSocket-Version", HttpHead.VERSION));
     if (!subprotocols.isEmpty()) {
       fields.add(Map.entry("Sec-WebSocket-Protocol", String.join(", ", subprotocols)));
     }
     fields.addAll(headers);
-    return new Head("GET " + target.resource() + " HTTP/1.1", fields);
+    return new HttpHead("GET " + target.resource() + " HTTP/1.1", fields);
   }
 
-  private void checkAcceptance(Head response, String key, Target target) throws ProtocolException {
+  private void checkAcceptance(HttpHead response, String key, Target target)
+      throws ProtocolException {
     List<String> chosen = response.values("Sec-WebSocket-Protocol");
     String fault;
     if (!response.lists("Upgrade", "websocket") || !response.lists("Connection", "upgrade")) {
       fault = "switched to something other than WebSocket";
-    } else if (!response.values("Sec-WebSocket-Accept").equals(List.of(Head.answerTo(key)))) {
+    } else if (!response.values("Sec-WebSocket-Accept").equals(List.of(HttpHead.answerTo(key)))) {
       fault = "sent the wrong Sec-WebSocket-Accept";
     } else if (!response.elements("Sec-WebSocket-Extensions").isEmpty()) {
       fault = "chose an extension, though none was offered";
@@ -198,13 +200,13 @@ public final class WebSocketClient {
 
     /** Adds a header to each request, under the rules of {@link Response#withHeader}. */
     public Builder header(String name, String value) {
-      headers.add(Head.customField(name, value));
+      headers.add(HttpHead.customField(name, value));
       return this;
     }
 
     /** Offers these subprotocols, best first. The server may choose none. */
     public Builder subprotocols(String... names) {
-      subprotocols = Head.checkSubprotocols(names);
+      subprotocols = HttpHead.checkSubprotocols(names);
       return this;
     }
 
@@ -250,7 +252,7 @@ public final class WebSocketClient {
       return this;
     }
 
-    /** The client. */
+    /** Makes a client with the settings so far. */
     public WebSocketClient build() {
       return new WebSocketClient(this);
     }

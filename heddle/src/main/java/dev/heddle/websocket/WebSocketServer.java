@@ -218,7 +218,7 @@ public final class WebSocketServer implements Closeable {
     }
   }
 
-  /** Returns whether there is any socket to wait for. */
+  /** Closes each socket that is in no callback. Returns whether there is any socket to wait for. */
   private boolean closeIdleSockets(Thread caller) {
     boolean any = false;
     for (WebSocket socket : sockets()) {
@@ -326,7 +326,7 @@ public final class WebSocketServer implements Closeable {
      * Chooses the first of {@code names} that a client offers, and none if it offers none of them.
      */
     public Builder subprotocols(String... names) {
-      subprotocols = Head.checkSubprotocols(names);
+      subprotocols = HttpHead.checkSubprotocols(names);
       return this;
     }
 
@@ -392,15 +392,15 @@ public final class WebSocketServer implements Closeable {
 
     /** Starts serving {@code listener}. */
     public WebSocketServer start(Listener listener) {
-      // It may not cut short the time that a request is given to arrive.
+      // The idle timeout must not cut short the time that a request is given to arrive.
       Duration idle = limits.idleTimeout();
       transport.idleTimeout(idle.compareTo(handshakeTimeout) > 0 ? idle : handshakeTimeout);
       var started = new WebSocketServer(this, listener);
       started.server.draining().onCancel(started::drain);
       if (limits.hasHeartbeat()) {
         Duration beat = limits.beat();
-        Thread heart = Go.go("heartbeat " + listener, () -> started.keepHeartbeat(beat));
-        started.draining.onCancel(heart::interrupt);
+        Thread heartbeat = Go.go("heartbeat " + listener, () -> started.keepHeartbeat(beat));
+        started.draining.onCancel(heartbeat::interrupt);
       }
       return started;
     }

@@ -218,7 +218,8 @@ final class FuzzTest {
     for (int round = 0; round < ROUNDS; round++) {
       Conn conn = giving(damage(whole));
       try {
-        Head head = Head.read(conn, random.nextInt(8) == 0 ? random.nextInt(1, LIMIT) : LIMIT);
+        HttpHead head =
+            HttpHead.read(conn, random.nextInt(8) == 0 ? random.nextInt(1, LIMIT) : LIMIT);
         var request = new Request(head, conn);
         assertThat(request.path()).startsWith("/");
         assertThat(request.parameters("b")).doesNotContainNull();
@@ -229,7 +230,7 @@ final class FuzzTest {
                         .getValue()
                         .chars()
                         .noneMatch(each -> each == '\r' || each == '\n' || each == 0));
-        assertThat(Head.read(giving(head.encode()), 2 * LIMIT)).isEqualTo(head);
+        assertThat(HttpHead.read(giving(head.encode()), 2 * LIMIT)).isEqualTo(head);
         outcomes.add(101);
       } catch (Violation violation) {
         outcomes.add(violation.code);

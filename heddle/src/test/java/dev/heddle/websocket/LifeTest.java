@@ -194,14 +194,16 @@ final class LifeTest extends Fixture {
   @Test
   void anAnswerOrAFrameThatIsStillArrivingRestartsTheCount() throws Exception {
     Peer peer = dial(WebSocketClient.builder(), UnaryOperator.identity()).peer();
-    var pulse = new Pulse() {};
+    var heartbeat = new Heartbeat() {};
     for (int round = 0; round < 3; round++) {
-      var steps = new ArrayList<Pulse.Step>();
+      var steps = new ArrayList<Heartbeat.Step>();
       while (steps.size() < 2 * Limits.BEATS) {
-        steps.add(pulse.take(peer.conn, false));
+        steps.add(heartbeat.countBeat(peer.conn, false));
       }
-      assertThat(steps).containsOnlyOnce(Pulse.Step.PING).doesNotContain(Pulse.Step.GIVE_UP);
-      pulse.noteHeard();
+      assertThat(steps)
+          .containsOnlyOnce(Heartbeat.Step.PING)
+          .doesNotContain(Heartbeat.Step.GIVE_UP);
+      heartbeat.noteHeard();
     }
   }
 

@@ -15,8 +15,8 @@ import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 
 /**
- * An edge-triggered epoll instance, with an event descriptor that interrupts its wait. One thread
- * at a time waits and reads the events; any thread may add, remove and interrupt.
+ * An edge-triggered epoll instance, with an event descriptor that ends its wait early. One thread
+ * at a time waits and reads the events; any thread may add, remove and wake it up.
  */
 public final class Epoll {
   public static final int IN = 0x1;
@@ -49,7 +49,7 @@ public final class Epoll {
 
   private final MemorySegment errno = arena.allocate(JAVA_INT);
   private final int epoll;
-  private final int interrupter;
+  private final int wakeUpDescriptor;
   private final boolean precise;
 
   /**
@@ -57,7 +57,7 @@ public final class Epoll {
    */
   private final boolean hasPreciseCall;
 
-  /** Keeps a late {@link #interrupt} from writing to a number that has been reused. */
+  /** Keeps a late {@link #wakeUp} from writing to a number that has been reused. */
   private final SpinLock closeLock = new SpinLock();
 
   /** Guarded by {@link #closeLock}. */
@@ -66,9 +66,9 @@ public final class Epoll {
   /** Opens the instance. */
   public Epoll() throws IOException {
     epoll = Errno.check(Syscall.EPOLL_CREATE1.call(CLOSE_ON_EXEC, 0));
-    interrupter = Syscall.EVENTFD2.call(0, NON_BLOCKING | CLOSE_ON_EXEC);
+    wakeUpDescriptor = Syscall.EVENTFD2.call(0, NON_BLOCKING | CLOSE_ON_EXEC);
     // Each write is an edge, so the counter is never read.
-    int added = interrupter < 0 ? interrupter : control(ADD, interrupter, IN);
+    int added = wakeUpDescriptor < 0 ? wakeUpDescriptor : control(ADD, wakeUpDescriptor, IN);
     if (added < 0) {
       close();
       throw Errno.failure(added);
@@ -168,26 +168,24 @@ public final class Epoll {
   }
 
   /** Gives the present or next {@link #await} an event. */
-  public void interrupt() {
+  public void wakeUp() {
     MemorySegment one = MemorySegment.ofArray(new long[] {1});
     closeLock.lock();
     try {
       if (!closed) {
-        Syscall.WRITE.call(interrupter, one, word(Long.BYTES));
+        Syscall.WRITE.call(wakeUpDescriptor, one, word(Long.BYTES));
       }
     } finally {
       closeLock.locked = false;
     }
   }
 
-  /**
-   * Closes the instance. Afterwards only {@link #interrupt} and {@link #hasEvents} may be called.
-   */
+  /** Closes the instance. Afterwards only {@link #wakeUp} and {@link #hasEvents} may be called. */
   public void close() {
     closeLock.lock();
     closed = true;
     closeLock.locked = false;
-    Syscall.CLOSE.call(interrupter, 0);
+    Syscall.CLOSE.call(wakeUpDescriptor, 0);
     Syscall.CLOSE.call(epoll, 0);
   }
 }

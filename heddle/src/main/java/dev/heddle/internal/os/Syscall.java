@@ -150,19 +150,19 @@ public enum Syscall {
     }
   }
 
-  /** As the first method, with up to three arguments. */
+  /** Makes a call that does not wait for a peer, with up to three arguments. */
   public int call(long first, MemorySegment second, MemorySegment third) {
     return call(first, second, third, MemorySegment.NULL, MemorySegment.NULL, MemorySegment.NULL);
   }
 
-  /** Likewise, with up to two integers. */
+  /** Makes a call that does not wait for a peer, with up to two integers. */
   public int call(long first, long second) {
     return call(first, word(second), MemorySegment.NULL);
   }
 
   /**
-   * Likewise, for {@code recvfrom} or {@code sendto} with no address. This is the hot call, and has
-   * a handle of its own so that its integers need no segments.
+   * Calls {@code recvfrom} or {@code sendto} with no address. This is the hot call, and has a
+   * handle of its own so that its integers need no segments.
    */
   public int transfer(int descriptor, ByteBuffer buffer, int count, int flags) {
     // A buffer that only wraps an array for this call stays here, and so need not be allocated.
@@ -172,7 +172,7 @@ public enum Syscall {
         : transferOutOfLine(descriptor, buffer, 0, count, flags);
   }
 
-  /** Likewise, for part of an array. */
+  /** Calls {@code recvfrom} or {@code sendto} on part of an array. */
   public int transfer(int descriptor, byte[] bytes, int offset, int count, int flags) {
     return transferOutOfLine(descriptor, bytes, offset, count, flags);
   }

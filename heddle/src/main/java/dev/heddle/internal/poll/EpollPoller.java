@@ -13,7 +13,9 @@ final class EpollPoller extends SocketPoller {
 
   final Epoll epoll = new Epoll();
 
-  /** How many events the last poll gave that are yet to be claimed. The polling thread's. */
+  /**
+   * How many events the last poll gave that are yet to be claimed. Only the polling thread uses it.
+   */
   private int collected;
 
   EpollPoller(ObjLongConsumer<Timer> timers) throws IOException {
@@ -66,8 +68,8 @@ final class EpollPoller extends SocketPoller {
   }
 
   @Override
-  void interruptWait() {
-    epoll.interrupt();
+  void endWait() {
+    epoll.wakeUp();
   }
 
   @Override

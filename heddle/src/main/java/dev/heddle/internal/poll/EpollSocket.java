@@ -47,10 +47,13 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   private final Kind kind;
   private final byte family;
 
-  /** Set by the polling thread before it signals, and never cleared. */
-  private volatile boolean unusual;
+  /**
+   * Whether a short read no longer shows that the kernel has no more. Set by the polling thread
+   * before it signals, and never cleared.
+   */
+  private volatile boolean mustReadUntilEmpty;
 
-  /** Set by either lane's holder. */
+  /** Whether the socket has joined epoll. Set by either lane's holder. */
   private volatile boolean registered;
 
   // Written before the socket is shared.
@@ -58,7 +61,10 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   private byte @Nullable [] local;
   private byte @Nullable [] remote;
 
-  /** A listener's: null unless it is bound to every address, then its last connection's address. */
+  /**
+   * On a listener that is bound to every address, the local address of its last connection, and
+   * otherwise null. Guarded by the reading lane.
+   */
   private byte @Nullable [] lastAccepted;
 
   private EpollSocket(EpollPoller poller, Kind kind, int family) {
@@ -66,7 +72,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
     this.kind = kind;
     this.family = (byte) family;
     // A read of a Unix socket stops short where a message carried descriptors.
-    unusual = family == Sockaddr.UNIX;
+    mustReadUntilEmpty = family == Sockaddr.UNIX;
   }
 
   static EpollSocket open(EpollPoller poller, Kind kind, StandardProtocolFamily protocol)
@@ -125,7 +131,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
       return null;
     }
     accepted.descriptor = Errno.check(result);
-    poller.leaseAgain();
+    poller.addLease();
     try {
       accepted.remote = size[0] < peer.length ? Arrays.copyOf(peer, size[0]) : peer;
       accepted.local = addressReachedBy(accepted);
@@ -255,7 +261,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
     return queueLength(SIOCINQ) > 0;
   }
 
-  /** Zero if the socket has no such queue. */
+  /** The length of one of the kernel's queues, or zero if the socket has no such queue. */
   private int queueLength(int request) {
     var length = new int[1];
     Syscall.IOCTL.call(descriptor, word(request), ofArray(length));
@@ -323,7 +329,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
 
   @Override
   boolean signalsAfterShortRead() {
-    return !unusual;
+    return !mustReadUntilEmpty;
   }
 
   @Override
@@ -344,7 +350,7 @@ final class EpollSocket extends Socket implements DescriptorTable.Entry {
   @Override
   public @Nullable PollSlot onEvent(int flags) {
     if ((flags & UNUSUAL) != 0) {
-      unusual = true;
+      mustReadUntilEmpty = true;
     }
     return EpollPoller.signal(flags, reading, writing);
   }

@@ -26,7 +26,7 @@ public final class EventBatch {
     return lastWoken != null && lastWoken.isReady() && Clock.now() - wokenAt < LONGEST_SKIP_NANOS;
   }
 
-  /** The thread has nothing else to run, so whoever it woke is another's to run. */
+  /** Forgets the last reader. The thread has nothing left to run, so another has taken that one. */
   public void catchUp() {
     lastWoken = null;
   }

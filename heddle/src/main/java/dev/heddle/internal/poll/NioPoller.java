@@ -26,7 +26,7 @@ final class NioPoller extends SocketPoller {
   final Selector selector = Selector.open();
   private final Queue<NioSocket> requests = new ConcurrentLinkedQueue<>();
 
-  // The polling thread's.
+  // Only the polling thread uses these.
   private final List<SelectionKey> selected = new ArrayList<>();
   private final List<NioSocket> closing = new ArrayList<>();
   private final Consumer<SelectionKey> collector = selected::add;
@@ -85,7 +85,7 @@ final class NioPoller extends SocketPoller {
   }
 
   @Override
-  void interruptWait() {
+  void endWait() {
     JdkThreads.pin();
     try {
       selector.wakeup();

@@ -55,7 +55,7 @@ final class NioSocket extends Socket {
   /** All the bytes sent so far. Guarded by the writing lane. */
   private long written;
 
-  // The polling thread's.
+  // Only the polling thread uses these.
   private @Nullable SelectionKey key;
   private boolean channelClosed;
 
@@ -121,7 +121,7 @@ final class NioSocket extends Socket {
         }
         accepted.local = next.getLocalAddress();
         accepted.remote = next.getRemoteAddress();
-        poller.leaseAgain();
+        poller.addLease();
         return accepted;
       } catch (IOException alreadyReset) {
         next.close();

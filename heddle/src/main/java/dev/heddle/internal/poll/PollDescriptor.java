@@ -190,7 +190,9 @@ public abstract class PollDescriptor {
     }
   }
 
-  /** Follows {@code lane.held = false}. */
+  /**
+   * Wakes the next in line for a lane. The holder calls it right after {@code lane.held = false}.
+   */
   public final void released(Lane lane) {
     LockSupport.unpark(lane.contender());
     destroyIfUnused();

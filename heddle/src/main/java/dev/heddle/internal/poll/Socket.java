@@ -111,7 +111,10 @@ public abstract class Socket extends PollDescriptor {
   /** How many written bytes the kernel has yet to send, or a guess if it does not say. */
   abstract int unsentBytes();
 
-  /** Likewise once the output is shut down, with those that it may have to send again. */
+  /**
+   * How many written bytes the peer has yet to acknowledge, less one for the end of the stream. It
+   * is a guess if the kernel does not say.
+   */
   public abstract int unacknowledgedBytes();
 
   /** Whether the kernel holds input that has not been read. */
@@ -154,16 +157,19 @@ public abstract class Socket extends PollDescriptor {
     }
   }
 
-  /** Precedes each read. */
-  public final void pace() {
+  /** Counts a read that is about to be made, and yields after many with no wait between them. */
+  public final void countRead() {
     if (++reads == READS_PER_TURN) {
       reads = 0;
-      giveWay();
+      yieldIfGoroutine();
     }
   }
 
-  /** A goroutine that never has to wait would look to the scheduler like one that computes. */
-  public static void giveWay() {
+  /**
+   * Lets others run. A goroutine that never has to wait would otherwise look to the scheduler like
+   * one that computes.
+   */
+  public static void yieldIfGoroutine() {
     if (Thread.currentThread().isVirtual()) {
       Thread.yield();
     }
@@ -174,7 +180,7 @@ public abstract class Socket extends PollDescriptor {
     if (isDrained()) {
       return 0;
     }
-    pace();
+    countRead();
     int wanted = Math.min(target.remaining(), LARGEST_READ);
     int count;
     try {
@@ -217,7 +223,7 @@ public abstract class Socket extends PollDescriptor {
   public final boolean write(ByteBuffer source) throws IOException {
     for (int chunks = 0; source.hasRemaining(); chunks++) {
       if (chunks > 0 && chunks % CHUNKS_PER_TURN == 0) {
-        giveWay();
+        yieldIfGoroutine();
       }
       sending = true;
       try {

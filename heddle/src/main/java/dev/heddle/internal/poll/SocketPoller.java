@@ -56,7 +56,7 @@ public abstract class SocketPoller extends Poller {
     slot.prepare();
     slot.commit(() -> {});
     signal(slot, true, slot, true);
-    interruptWait();
+    endWait();
     await(MILLISECOND);
     var batch = new EventBatch();
     claim(batch);
@@ -80,14 +80,14 @@ public abstract class SocketPoller extends Poller {
   abstract boolean isPrecise();
 
   /** Ends the {@link #collect} in progress, or else the next. */
-  abstract void interruptWait();
+  abstract void endWait();
 
   final void start(Timer timer, long deadline) {
     timers.accept(timer, deadline);
   }
 
   /** Takes a further lease, for a caller that has one. */
-  final void leaseAgain() {
+  final void addLease() {
     if (!tryLease()) {
       throw new AssertionError("a leased poller was shut");
     }
@@ -131,7 +131,7 @@ public abstract class SocketPoller extends Poller {
   @Override
   public final void wakeUp() {
     if (state != WOKEN && (int) STATE.getAndSet(this, WOKEN) == WAITING) {
-      interruptWait();
+      endWait();
     }
   }
 }

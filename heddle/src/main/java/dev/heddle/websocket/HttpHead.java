@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The first line and the headers of an HTTP/1.1 request or response. */
-record Head(String firstLine, List<Map.Entry<String, String>> fields) {
+record HttpHead(String firstLine, List<Map.Entry<String, String>> fields) {
   static final int BAD_REQUEST = 400;
   static final int TARGET_TOO_LONG = 414;
   static final int HEADERS_TOO_LARGE = 431;
@@ -28,7 +28,7 @@ record Head(String firstLine, List<Map.Entry<String, String>> fields) {
   private static final char DELETE = 0x7f;
 
   /** Reads a head of at most {@code limit} bytes, and nothing after it. */
-  static Head read(Conn conn, int limit) throws IOException {
+  static HttpHead read(Conn conn, int limit) throws IOException {
     String firstLine = null;
     var fields = new ArrayList<Map.Entry<String, String>>();
     for (int left = limit; ; ) {
@@ -45,7 +45,7 @@ record Head(String firstLine, List<Map.Entry<String, String>> fields) {
       if (firstLine == null) {
         firstLine = line.isEmpty() ? null : line;
       } else if (line.isEmpty()) {
-        return new Head(firstLine, fields);
+        return new HttpHead(firstLine, fields);
       } else {
         fields.add(parseField(line));
       }

@@ -6,7 +6,7 @@ import dev.heddle.net.Conn;
  * Counts the beats for which a peer has been silent. It is a superclass, not a part, to save each
  * idle socket an object.
  */
-abstract class Pulse {
+abstract class Heartbeat {
   /** What a beat calls for. */
   enum Step {
     WAIT,
@@ -32,7 +32,7 @@ abstract class Pulse {
    *
    * @param heldUp whether this side may be keeping the ping from going, or the pong from being read
    */
-  final Step take(Conn conn, boolean heldUp) {
+  final Step countBeat(Conn conn, boolean heldUp) {
     int buffered = conn.buffered();
     boolean excused = silentBeats >= Limits.BEATS && (heldUp || conn.queuedBytes() > 0);
     if (heard || buffered != lastBuffered || excused) {
