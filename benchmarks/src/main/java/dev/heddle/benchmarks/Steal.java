@@ -64,8 +64,8 @@ public final class Steal {
     }
   }
 
-  /** The eighth number of the first line: see proc_stat(5). */
-  private static long total() throws IOException {
+  /** The hundredths of a second stolen so far, which proc_stat(5) gives as the eighth number. */
+  public static long total() throws IOException {
     return Long.parseLong(Files.readAllLines(Path.of("/proc/stat")).getFirst().split(" +", -1)[8]);
   }
 }

@@ -36,7 +36,7 @@ public final class ServersSuite implements Suite {
     compare(report, "Broadcast to 1800, a delivery", broadcast, Trial.generator("broadcast", 1800));
     Trial bulk = Trial.pinned("keep", 8 * MEGABYTE).warmedFor(LONG_WARM_UP_SECONDS);
     compare(report, "Bulk, 8 MB each way", bulk, bulk.wrk(1));
-    Trial file = Trial.pinned("file", MEGABYTE);
+    Trial file = Trial.pinned("file", MEGABYTE).warmedFor(LONG_WARM_UP_SECONDS);
     compare(report, "File of 1 MB", file, file.wrk(8));
     compare(report, "UDP echo", Trial.pinned("udp", 0), Trial.generator("udp", 4));
     Trial secure = small.withTls().warmedFor(LONG_WARM_UP_SECONDS);

@@ -128,6 +128,9 @@ final class Service {
   private static long memory() throws JMException {
     System.gc();
     long bytes = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    if (Boolean.getBoolean(CONSCRYPT)) {
+      return bytes + Malloc.bytesInUse(); // The JVM does not track what a native library takes.
+    }
     Object summary =
         ManagementFactory.getPlatformMBeanServer()
             .invoke(

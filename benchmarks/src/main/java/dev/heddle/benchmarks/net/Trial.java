@@ -3,6 +3,7 @@ package dev.heddle.benchmarks.net;
 import dev.heddle.benchmarks.Contender;
 import dev.heddle.benchmarks.Report;
 import dev.heddle.benchmarks.Report.Figure;
+import dev.heddle.benchmarks.Steal;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -26,6 +27,11 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
   private static final int ROUNDS = 9;
   private static final int SETTLE_MILLIS = 50;
   private static final int WINDOW_MILLIS = 200;
+
+  /** A window in which the host stole more hundredths of a second than this is taken again. */
+  private static final int MOST_STOLEN = 1;
+
+  private static final int ATTEMPTS = 3;
 
   /** Go has nothing to compile, but its connections take time to open. */
   private static final int GO_WARM_UP_SECONDS = 4;
@@ -162,6 +168,7 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
           enter(entrants.getLast(), contender, load);
         }
       }
+      warmUp(entrants);
       for (int round = 0; round < ROUNDS; round++) {
         for (Entrant entrant : entrants) {
           entrant.takeTurn(round);
@@ -197,9 +204,24 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
       while (server.sample().replies() == 0 && running.isAlive()) {
         Thread.sleep(SETTLE_MILLIS); // Thousands of TLS connections take seconds to open.
       }
-      Thread.sleep(
-          Duration.ofSeconds(contender.name().equals("Go") ? GO_WARM_UP_SECONDS : warmUpSeconds));
       signal(running, "STOP");
+    }
+  }
+
+  /**
+   * Warms the contenders up in turns of a second. A JVM that was warmed up in one go, and then sat
+   * idle while the others were, would compile much of its code again as the measurement began.
+   */
+  private void warmUp(List<Entrant> entrants) throws IOException, InterruptedException {
+    for (int left = warmUpSeconds; left > 0; left--) {
+      for (Entrant entrant : entrants) {
+        Process load = entrant.load;
+        if (load != null && (left <= GO_WARM_UP_SECONDS || !entrant.name.equals("Go"))) {
+          signal(load, "CONT");
+          Thread.sleep(Duration.ofSeconds(1));
+          signal(load, "STOP");
+        }
+      }
     }
   }
 
@@ -227,13 +249,21 @@ record Trial(String mode, int size, boolean tls, boolean pinned, int warmUpSecon
       }
       signal(load, "CONT");
       Thread.sleep(SETTLE_MILLIS);
-      RunningServer.Sample before = server.sample();
-      Thread.sleep(WINDOW_MILLIS);
-      RunningServer.Sample after = server.sample();
+      long least = Long.MAX_VALUE;
+      for (int attempt = 0; attempt < ATTEMPTS && least > MOST_STOLEN; attempt++) {
+        long stolenBefore = Steal.total();
+        RunningServer.Sample before = server.sample();
+        Thread.sleep(WINDOW_MILLIS);
+        RunningServer.Sample after = server.sample();
+        long stolen = Steal.total() - stolenBefore;
+        if (stolen < least) {
+          least = stolen;
+          double replies = (double) (after.replies() - before.replies());
+          costs[round] = (after.cpuNanos() - before.cpuNanos()) / replies / 1e3;
+          rates[round] = replies * 1e9 / (after.nanos() - before.nanos());
+        }
+      }
       signal(load, "STOP");
-      double replies = (double) (after.replies() - before.replies());
-      costs[round] = (after.cpuNanos() - before.cpuNanos()) / replies / 1e3;
-      rates[round] = replies * 1e9 / (after.nanos() - before.nanos());
     }
 
     void stop() throws IOException, InterruptedException {

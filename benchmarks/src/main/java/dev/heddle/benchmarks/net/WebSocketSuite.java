@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * A WebSocket server that echoes text, beside Netty's. Both have the JDK's TLS, or neither has any.
+ * A WebSocket server that echoes text, beside Netty's. Both have the same TLS, or neither has any.
  */
 public final class WebSocketSuite implements Suite {
   @Override
@@ -30,5 +30,15 @@ public final class WebSocketSuite implements Suite {
             report, "Echo" + setting, Trial.generator(scheme + "-echo", count), contenders);
       }
     }
+    // Each connection takes three descriptors on Conscrypt, so there is no row for 18,000.
+    Trial secure = plain.withTls().unpinned();
+    IdleMemory.compare(
+        report,
+        "Idle on 1800 wss connections on Conscrypt, bytes each",
+        secure,
+        "wss-idle",
+        1800,
+        Trial.onConscrypt("Heddle", secure.heddle("Heddle")),
+        Trial.onConscrypt("Netty", secure.netty()));
   }
 }
