@@ -24,8 +24,8 @@ import javax.net.ssl.SSLSession;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connection: its writing half and its life. A write goes to the kernel on the caller's thread,
- * after whatever was offered before it, and nothing is buffered on its way.
+ * A connection's writing half, and its opening and closing. A write goes to the kernel on the
+ * caller's thread, after whatever was offered before it, and nothing is buffered on its way.
  */
 final class SocketConn extends ConnReader {
   private static final VarHandle OUTBOX =
@@ -41,7 +41,7 @@ final class SocketConn extends ConnReader {
     boolean attempt() throws IOException;
   }
 
-  /** Set once, by the first to need it. */
+  /** Set once, by the first thread that needs it. */
   private volatile @Nullable Outbox outbox;
 
   // Written by any thread.
@@ -53,7 +53,10 @@ final class SocketConn extends ConnReader {
   private volatile @Nullable Throwable closeCause;
 
   /** Whether closing ended a write partway. Guarded by the writing lane. */
-  boolean cutShort;
+  boolean writeLeftUnfinished;
+
+  /** Whether the last write left encrypted records unsent. Guarded by the writing lane. */
+  private boolean holdsRecords;
 
   /** A connection on {@code socket}. With an engine, {@link #handshake} comes first. */
   SocketConn(Socket socket, @Nullable SSLEngine engine, @Nullable Server server) {
@@ -68,7 +71,7 @@ final class SocketConn extends ConnReader {
       act(
           socket.writing,
           "TLS handshake",
-          () -> tls.handshake(server == null ? null : server.handshakes));
+          () -> tls.handshake(server == null ? null : server.handshakes, () -> settleShare(true)));
       setDeadline(Clock.NEVER);
     }
   }
@@ -166,7 +169,7 @@ final class SocketConn extends ConnReader {
         socket.await(socket.writing);
       }
     } catch (ClosedChannelException closed) {
-      cutShort |= data;
+      writeLeftUnfinished |= data;
       throw closed;
     }
   }
@@ -179,12 +182,24 @@ final class SocketConn extends ConnReader {
 
   /** Sends without waiting. Returns whether the kernel has all this and all that came before. */
   boolean transmit(ByteBuffer source) throws IOException {
-    return tls == null ? socket.write(source) : tls.write(source);
+    if (tls == null) {
+      return socket.write(source);
+    }
+    return countRecords(tls, tls.write(source, server == null ? null : server.budget.output()));
   }
 
-  /** Likewise, for only what came before. */
+  /** Sends what TLS has left unsent, without waiting. Returns whether the kernel has it all. */
   boolean flush() throws IOException {
-    return tls == null || tls.flush();
+    return tls == null || countRecords(tls, tls.flush());
+  }
+
+  /** Tells the server's budget of the records that a write has left, and returns {@code sent}. */
+  private boolean countRecords(Tls secure, boolean sent) {
+    if (server != null && (!sent || holdsRecords)) {
+      outbox().setRecordCapacity(secure.outputCapacity());
+      holdsRecords = !sent;
+    }
+    return sent;
   }
 
   @Override
@@ -299,9 +314,8 @@ final class SocketConn extends ConnReader {
     return super.report(failure, operation);
   }
 
-  /** Gives what a closed connection still buffers back to its server's budget. */
-  void releaseBuffers() {
-    releaseInput();
+  /** Gives the output that a closed connection will never send back to its server's budget. */
+  void releaseOutput() {
     Outbox offered = outbox;
     if (offered != null) {
       offered.release();

@@ -17,10 +17,14 @@ import org.jspecify.annotations.Nullable;
  * renegotiation is refused, and the answer to a key update may be left for the next write.
  */
 final class Tls {
+  /** A peer may send this many key updates without reading an answer. */
   private static final int MOST_UNANSWERED = 1024;
 
   /** This much takes a fraction of a millisecond to encrypt or decrypt, and then others may run. */
   private static final int BYTES_PER_TURN = 256 << 10;
+
+  /** With the overhead of a record, this much is still few enough bytes not to be counted. */
+  private static final int SMALL_RECORD = ByteQueue.FEW - 256;
 
   final SSLEngine engine;
   private final Socket socket;
@@ -62,8 +66,9 @@ final class Tls {
    * Shakes hands, waiting as needed. The caller holds the writing lane, and nobody reads.
    *
    * @param queue where a server's handshake waits for its turns to compute
+   * @param beforeWait run before each wait with input in hand, and may end the handshake
    */
-  void handshake(@Nullable HandshakeQueue queue) throws IOException {
+  void handshake(@Nullable HandshakeQueue queue, Endpoint.Action beforeWait) throws IOException {
     recordSize = engine.getSession().getPacketBufferSize();
     try {
       engine.beginHandshake();
@@ -74,7 +79,7 @@ final class Tls {
           case NEED_TASK -> engine.getDelegatedTask().run();
           case NEED_WRAP -> encrypt(ByteBuffer.allocate(0));
           default -> {
-            awaitRecord(queue, first);
+            awaitRecord(queue, first, beforeWait);
             first = false;
           }
         }
@@ -95,13 +100,17 @@ final class Tls {
     established = true;
   }
 
-  private void awaitRecord(@Nullable HandshakeQueue queue, boolean first) throws IOException {
+  private void awaitRecord(
+      @Nullable HandshakeQueue queue, boolean first, Endpoint.Action beforeWait)
+      throws IOException {
     awaitFlush();
     while (decryptAside().getStatus() == Status.BUFFER_UNDERFLOW) {
       int count = receive();
       if (count < 0) {
         throw closedInHandshake();
       }
+      received.compact(); // The wait for the rest, or for a turn, may be long.
+      beforeWait.run();
       if (count == 0) {
         socket.await(socket.reading);
       } else if (queue != null) {
@@ -131,15 +140,33 @@ final class Tls {
 
   /** Whether a read can be skipped, as {@link Socket#isDrained} has it. */
   boolean isDrained() {
-    return socket.isDrained()
-        && received.size() + decrypted.size() == 0
-        && !endedCleanly
-        && broken == null;
+    return socket.isDrained() && inputSize() == 0 && !endedCleanly && broken == null;
   }
 
   /** Whether part of a record has come. Outside the reading lane it is a hint. */
   boolean isInRecord() {
     return received.size() > 0;
+  }
+
+  /** The input that TLS holds, encrypted or not. */
+  int inputSize() {
+    return received.size() + decrypted.size();
+  }
+
+  /** The length of the arrays that hold {@link #inputSize}. */
+  int inputCapacity() {
+    return received.capacity() + decrypted.capacity();
+  }
+
+  /** Moves the input into arrays of just its size. */
+  void compactInput() {
+    received.compact();
+    decrypted.compact();
+  }
+
+  /** The length of the array that holds unsent records, or 0 if they are too few to count. */
+  int outputCapacity() {
+    return unsent.capacity() > ByteQueue.FEW ? unsent.capacity() : 0;
   }
 
   /** Whether this is a client to which the server may have sent session tickets that are unread. */
@@ -172,7 +199,10 @@ final class Tls {
     return count == 0 && endedCleanly ? -1 : count;
   }
 
-  /** Decrypts a record, or if {@code empty}, fetches more of one. Returns whether it got on. */
+  /**
+   * Decrypts a record. If none is whole and the target is still {@code empty}, it reads more from
+   * the socket instead. Returns whether either made progress.
+   */
   private boolean advance(ByteBuffer target, boolean empty) throws IOException {
     if (staged && !empty && Staging.mayBeAlert(received.contents())) {
       // Conscrypt ends its output on reading the peer's end, so the caller gets to reply first.
@@ -241,7 +271,7 @@ final class Tls {
     receivedInTurn = count > 0 && !socket.isDrained() ? receivedInTurn + count : 0;
     if (receivedInTurn >= BYTES_PER_TURN) {
       receivedInTurn = 0;
-      Socket.giveWay();
+      Socket.yieldIfGoroutine();
     }
     return count;
   }
@@ -266,8 +296,12 @@ final class Tls {
     }
   }
 
-  /** Encrypts and sends. Returns whether the kernel has all this and all that came before. */
-  boolean write(ByteBuffer source) throws IOException {
+  /**
+   * Encrypts and sends. Returns whether the kernel has all this and all that came before.
+   *
+   * @param budget the server's, which when tight keeps down what a slow peer leaves unsent
+   */
+  boolean write(ByteBuffer source, @Nullable OutputBudget budget) throws IOException {
     for (int yieldAt = source.remaining() - BYTES_PER_TURN; flush(); ) {
       if (unanswered != 0) {
         unanswered = 0;
@@ -277,10 +311,18 @@ final class Tls {
       }
       if (source.remaining() <= yieldAt) {
         yieldAt = source.remaining() - BYTES_PER_TURN;
-        Socket.giveWay();
+        Socket.yieldIfGoroutine();
       }
-      if (!(staged ? sendStaged(source) : encryptBatch(source))) {
-        throw new SSLException("the TLS stream to " + peer() + " has been closed");
+      int end = source.limit();
+      if (source.remaining() > SMALL_RECORD && budget != null && budget.isTight()) {
+        source.limit(source.position() + SMALL_RECORD);
+      }
+      try {
+        if (!(staged ? sendStaged(source) : encryptBatch(source))) {
+          throw new SSLException("the TLS stream to " + peer() + " has been closed");
+        }
+      } finally {
+        source.limit(end);
       }
     }
     return false;
@@ -295,7 +337,10 @@ final class Tls {
     return produced;
   }
 
-  /** Likewise, but only what the kernel does not take at once is copied to the heap. */
+  /**
+   * Encrypts a batch in native memory and sends it, so that only what the kernel does not take is
+   * copied to the heap. Returns false if the engine would encrypt nothing.
+   */
   private boolean sendStaged(ByteBuffer source) throws IOException {
     try (Staging staging = Staging.borrow()) {
       ByteBuffer records = staging.wrap(engine, source);
