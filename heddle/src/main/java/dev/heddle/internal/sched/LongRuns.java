@@ -116,7 +116,7 @@ public final class LongRuns extends PaddedSpinLock {
     table.conditions.maxThreads = core.workers.cap;
     table.conditions.pausing = Preemption.pausing();
     table.judge(now);
-    wantsChecks = table.wantsChecks(now) && Preemption.isEnabled();
+    wantsChecks = table.wantsChecks(now) && Preemption.isInstalled() && Preemption.isEnabled();
     boolean crowded =
         (admission.admitted & Admission.BURST) == 0 || now - crowdedAt < Tuning.CROWD_MEMORY;
     crowded |= held > 0 && core.backlog.size() > 0;

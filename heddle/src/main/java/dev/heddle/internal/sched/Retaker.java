@@ -38,6 +38,9 @@ final class Retaker {
   /** The ticks that have found a slow run since one last proved to be computing. */
   private int vainTicks;
 
+  /** When that was. */
+  long provedAt;
+
   private long longContentionUntil;
 
   /** Written by sysmon, read by anyone. */
@@ -64,8 +67,7 @@ final class Retaker {
     boolean watchesSlowRuns =
         contended
             && core.longRuns.wantsChecks
-            && (vainTicks < Tuning.VAIN_TICKS
-                || core.sysmonTicks % Tuning.VAIN_PERIOD < Tuning.URGENCY);
+            && (vainTicks < Tuning.VAIN_TICKS || now % Tuning.VAIN_PERIOD < Tuning.VAIN_WINDOW);
     int found = 0;
     for (Processor processor : core.idle.processors()) {
       Worker worker = processor.holder;
@@ -119,6 +121,7 @@ final class Retaker {
     }
     if (computes && stall.computedUnchecked && contended && runs.wantsChecks) {
       vainTicks = 0;
+      provedAt = now;
       Preemption.suggestArming(run, now);
     }
     boolean mustGiveWay =

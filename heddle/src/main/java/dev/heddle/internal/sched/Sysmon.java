@@ -145,10 +145,8 @@ final class Sysmon implements Runnable {
 
   /** Sets the length of the next tick by what this one {@code found}. */
   private void pace(int found, long now) {
-    actedAt =
-        (found & (Retaker.ACTION | Retaker.SLOW)) != 0 || core.longRuns.needsPauses()
-            ? now
-            : actedAt;
+    boolean acted = (found & Retaker.ACTION) != 0 || core.longRuns.needsPauses();
+    actedAt = acted ? now : Math.max(actedAt, retaker.provedAt);
     boolean reserved = (found & Retaker.RESERVATION) != 0 && core.idle.hasIdleProcessor();
     boolean calm = (found & Retaker.STALL) == 0 && now - actedAt > Tuning.CALM_AFTER;
     long longest =
@@ -157,7 +155,7 @@ final class Sysmon implements Runnable {
     if ((found & Retaker.SLOW) != 0 || (core.isCrowded && (found & Retaker.ACTION) != 0)) {
       longest = Tuning.TICK / Tuning.URGENCY;
     }
-    tickNanos = urgent ? Tuning.URGENT_TICK : Math.min(tickNanos * 5 / 4, longest);
+    tickNanos = urgent ? Tuning.URGENT_TICK : calm ? longest : Math.min(tickNanos * 5 / 4, longest);
     quietTicks = (found & Retaker.PROGRESS) != 0 || !isQuiet() ? 0 : quietTicks + 1;
   }
 

@@ -193,8 +193,11 @@ public final class Tuning {
   /** So many such ticks are enough to catch a slow run that computes, if there are any. */
   public static final int VAIN_TICKS = 8;
 
-  /** After that, slow runs are probably only waiting for a core, and one tick in this many asks. */
-  public static final int VAIN_PERIOD = 32;
+  /** After that, slow runs are probably only waiting for a core, and are watched this seldom. */
+  public static final long VAIN_PERIOD = 32 * MILLISECOND;
+
+  /** For how long they are then watched: one calm tick. */
+  public static final long VAIN_WINDOW = 4 * MILLISECOND;
 
   /** A program that still runs goroutines after this time gains by being ready to preempt them. */
   public static final long PREPARE_AFTER = 20 * MILLISECOND;
