@@ -159,13 +159,22 @@ public final class Server implements Closeable {
     if (!sessions.await(count -> count <= own, deadline)) {
       var cause = new SocketException("the " + this + " has shut down");
       for (Session session : sessions.snapshot()) {
-        if (!session.isRunningOn(caller) && session.forceClose(cause)) {
-          leftWorkUnfinished = true;
+        if (!session.isRunningOn(caller)) {
+          noteUnfinishedWork(
+              session); // Another caller may return as soon as the session has ended.
+          session.forceClose(cause);
+          noteUnfinishedWork(session);
         }
       }
       sessions.await(count -> count <= own, Clock.after(WAIT_AFTER_FORCED_CLOSE));
     }
     return !leftWorkUnfinished;
+  }
+
+  private void noteUnfinishedWork(Session session) {
+    if (session.hasUnfinishedWork()) {
+      leftWorkUnfinished = true;
+    }
   }
 
   /** Only the first caller learns which actions have started, so any other waits for that one. */

@@ -205,8 +205,13 @@ final class Session extends IdleMeter implements Runnable {
     conn.socket.reading.signal(true);
   }
 
-  /** Closes the connection and interrupts its handler. Returns whether it had unfinished work. */
-  boolean forceClose(IOException cause) {
+  /** Whether a callback is running, or input or output is still held. */
+  boolean hasUnfinishedWork() {
+    return runner != null || conn.lingerer() != null || conn.holdsInput();
+  }
+
+  /** Closes the connection and interrupts its handler. */
+  void forceClose(IOException cause) {
     conn.close(cause);
     Thread lingerer = conn.lingerer();
     if (lingerer != null) {
@@ -217,7 +222,6 @@ final class Session extends IdleMeter implements Runnable {
       if (running != null) {
         running.interrupt();
       }
-      return running != null || lingerer != null || conn.holdsInput();
     }
   }
 

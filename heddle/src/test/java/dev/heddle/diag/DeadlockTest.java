@@ -2,6 +2,7 @@ package dev.heddle.diag;
 
 import static dev.heddle.diag.Outputs.parse;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -15,6 +16,8 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -80,6 +83,70 @@ class DeadlockTest {
       untimed.interrupt();
       timed.interrupt();
     }
+  }
+
+  @Test
+  void aSignalledThreadThatCannotGetItsLockBackIsDeadlocked() throws Exception {
+    var outer = new ReentrantLock();
+    var inner = new ReentrantLock();
+    Condition ready = inner.newCondition();
+    Thread awaiting =
+        goUntil(
+            Thread.State.WAITING,
+            "awaiting",
+            holding(outer, holding(inner, ready::awaitUninterruptibly)));
+    assertThat(Diagnostics.findDeadlockedThreads()).isEmpty();
+    Task signalAndWait =
+        () -> {
+          ready.signal();
+          holding(outer, () -> {}).run();
+        };
+    Thread signalling = goUntil(Thread.State.WAITING, "signalling", holding(inner, signalAndWait));
+    try {
+      assertThat(Diagnostics.findDeadlockedThreads())
+          .containsExactlyInAnyOrder(awaiting, signalling);
+    } finally {
+      signalling.interrupt();
+    }
+  }
+
+  @Test
+  void aReaderBehindAWriterThatWillGiveUpIsNotDeadlocked() throws Exception {
+    var shared = new ReentrantReadWriteLock();
+    var other = new ReentrantLock();
+    var proceed = new CountDownLatch(1);
+    Task awaitOther =
+        () -> {
+          proceed.await();
+          holding(other, () -> {}).run();
+        };
+    Thread first = goUntil(Thread.State.WAITING, "first", holding(shared.readLock(), awaitOther));
+    Task tryToWrite = () -> catchThrowable(() -> shared.writeLock().tryLock(1, TimeUnit.HOURS));
+    Thread timed = goUntil(Thread.State.TIMED_WAITING, "timed", tryToWrite);
+    Thread second =
+        goUntil(
+            Thread.State.WAITING, "second", holding(other, holding(shared.readLock(), () -> {})));
+    proceed.countDown();
+    Await.until("the first reader waits", () -> other.hasQueuedThread(first));
+    try {
+      assertThat(Diagnostics.findDeadlockedThreads()).isEmpty();
+    } finally {
+      timed.interrupt();
+    }
+    harness.join(List.of(first, second));
+  }
+
+  /** Runs {@code task} under the lock, unless the wait for that is interrupted. */
+  private static Task holding(Lock lock, Task task) {
+    return () -> {
+      if (catchThrowable(lock::lockInterruptibly) == null) {
+        try {
+          task.run();
+        } finally {
+          lock.unlock();
+        }
+      }
+    };
   }
 
   private static void upgrade(boolean timed) {

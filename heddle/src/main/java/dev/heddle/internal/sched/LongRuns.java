@@ -115,6 +115,7 @@ public final class LongRuns extends PaddedSpinLock {
     table.conditions.procs = core.idle.procs();
     table.conditions.maxThreads = core.workers.cap;
     table.conditions.pausing = Preemption.pausing();
+    table.conditions.standsInForTheJdk = Preemption.isInstalled();
     table.judge(now);
     wantsChecks = table.wantsChecks(now) && Preemption.isInstalled() && Preemption.isEnabled();
     boolean crowded =
@@ -295,25 +296,28 @@ public final class LongRuns extends PaddedSpinLock {
   }
 
   /**
-   * Preemptor only: lets a stopped run go on out of turn and without a processor, unless memory is
-   * so short that runs must finish in order. Returns whether it was paused, and so must be resumed.
+   * Preemptor only: lets the first stopped run go on although no other gives way, and without a
+   * processor. Returns it if it was paused, and so must be resumed.
    */
-  public boolean release(Run run) {
+  public @Nullable Run releaseOne() {
+    Run run;
     State from;
     lock();
     try {
-      from = run.state;
-      if (!from.isStopped() || table.isShortOfMemory()) {
-        return false;
+      long now = Clock.now();
+      run = (Run) table.toRelease(now);
+      if (run == null) {
+        return null;
       }
-      move(run, State.DETACHED, Clock.now());
+      from = run.state;
+      move(run, State.DETACHED, now);
     } finally {
       locked = false;
     }
     if (from == State.PARKED) {
       run.worker.checkpoint.release();
     }
-    return from == State.PAUSED;
+    return from == State.PAUSED ? run : null;
   }
 
   /** Preemptor only: the detached run that it should now pause. */

@@ -56,7 +56,8 @@ public final class Preemption {
 
   /**
    * Lets runs be stopped, or not. While they may not, one that computes only loses its processor,
-   * and the preemptor {@linkplain LongRuns#release releases} those that are stopped.
+   * and the preemptor {@linkplain LongRuns#releaseOne releases} those that are stopped, one a
+   * second.
    */
   public static void setEnabled(boolean on) {
     enabled = on;

@@ -1,5 +1,6 @@
 package dev.heddle.agent.harm;
 
+import dev.heddle.diag.Diagnostics;
 import dev.heddle.testing.Jvm;
 import dev.heddle.testing.Work;
 import java.nio.ByteBuffer;
@@ -96,6 +97,35 @@ class SmallHeapIT {
   @Test
   void aCrowdThatTakesDirectBuffersLeavesRoomForMore() throws Exception {
     Figures.of(SMALL_HEAP, DirectBuffers.class).assertFigure("held at once").isLessThan(9);
+  }
+
+  /** Each task outlasts its youth where there is no check, and might only then fill memory. */
+  static final class Unstoppable {
+    private static long recurseUntil(long end, int depth) {
+      return depth == 0 || System.nanoTime() >= end
+          ? 1
+          : recurseUntil(end, depth - 1) + recurseUntil(end, depth - 1);
+    }
+
+    public static void main(String[] arguments) throws Exception {
+      Diagnostics.setPreemptionEnabled(false);
+      var begun = new AtomicInteger();
+      var most = new AtomicInteger();
+      Crowd.start(
+              12,
+              unused -> {
+                most.accumulateAndGet(begun.incrementAndGet(), Math::max);
+                Work.sink = recurseUntil(System.nanoTime() + 400_000_000, 60);
+                begun.decrementAndGet();
+              })
+          .join();
+      Figures.print("begun at once", most.get());
+    }
+  }
+
+  @Test
+  void fewOfABurstAreBegunWhereNoneCanBeStopped() throws Exception {
+    Figures.of(SMALL_HEAP, Unstoppable.class).assertFigure("begun at once").isLessThan(8);
   }
 
   static final class Newcomer {

@@ -49,6 +49,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   private @Nullable Pauser pauser;
   private @Nullable LockHolders lockHolders;
   private long lockScanAt;
+  private long releaseAt;
   private List<SchedulerCore> cores = List.of();
 
   /** What is known of one worker's run. */
@@ -200,18 +201,19 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   /** Returns how long this scheduler can be left alone. */
   private long serve(SchedulerCore core, boolean scansLocks) {
     LongRuns runs = core.longRuns();
-    if (!Preemption.isEnabled()) {
-      for (Run run : runs.all()) {
-        if (runs.release(run) && pauser != null) {
-          pauser.resume(run);
-        }
+    // All at once they might not fit in the heap, and yet none may wait for ever.
+    if (!Preemption.isEnabled() && Clock.now() >= releaseAt && runs.hasLastingQueue()) {
+      releaseAt = Clock.after(Tuning.STANDSTILL);
+      Run released = runs.releaseOne();
+      if (released != null && pauser != null) {
+        pauser.resume(released);
       }
     }
     if (scansLocks && lockHolders != null && runs.hasLastingQueue()) {
       lockHolders.promote(runs);
       resume(core);
     }
-    if (!runs.needsPauses()) {
+    if (!runs.needsPauses() || !Preemption.isEnabled()) {
       return runs.hasLastingQueue() ? Tuning.LOCK_SCAN_PERIOD : Clock.NEVER;
     }
     // Runs end and arrive meanwhile, so one pass may not settle everything.
@@ -271,7 +273,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
     }
     State outcome = pause ? State.UNSTOPPABLE : state;
     StackTraceElement[] stack = null;
-    if (goroutine != null && pause && pauser != null && Preemption.isEnabled()) {
+    if (goroutine != null && pause && pauser != null) {
       Pauser.Attempt attempt = pauser.pause(runs, run, state, goroutine);
       outcome = attempt.outcome();
       stack = attempt.stack();

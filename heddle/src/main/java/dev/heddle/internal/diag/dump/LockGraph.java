@@ -3,6 +3,7 @@ package dev.heddle.internal.diag.dump;
 import dev.heddle.internal.diag.Text;
 import dev.heddle.internal.jdk.HeldLocks;
 import dev.heddle.internal.jdk.JdkModules;
+import dev.heddle.internal.jdk.LockQueues;
 import dev.heddle.internal.jdk.Release;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.jdk.ThreadMonitors;
@@ -17,6 +18,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.locks.AbstractOwnableSynchronizer;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,7 @@ final class LockGraph {
   private final Collection<Thread> threads;
   private final IdentityHashMap<Thread, AwaitedLock> waits = new IdentityHashMap<>();
   private final IdentityHashMap<Object, AwaitedLock> synchronizers = new IdentityHashMap<>();
+  private final Map<AbstractOwnableSynchronizer, Writers> queuedWriters = new IdentityHashMap<>();
   private final Map<String, AwaitedLock> monitors = new HashMap<>();
 
   /**
@@ -59,9 +62,7 @@ final class LockGraph {
       Thread.State state = ThreadInspection.stateOf(thread);
       if (state == Thread.State.BLOCKED) {
         blocked.add(thread);
-      } else if (state != Thread.State.RUNNABLE
-          && LockSupport.getBlocker(thread) instanceof AbstractOwnableSynchronizer lock) {
-        addWait(thread, lock);
+      } else if (state != Thread.State.RUNNABLE && addWaitIfQueued(thread)) {
         waiters.add(thread);
       }
     }
@@ -104,6 +105,39 @@ final class LockGraph {
     return Text.format(
         "The search for deadlocks leaves out %s: %s.",
         Text.count(unidentified.size(), "blocked thread"), reason);
+  }
+
+  /**
+   * A thread that a condition has signalled stays parked on the condition while it waits for the
+   * lock. A reader waits for other readers only if a writer that will not give up is in between.
+   */
+  private boolean addWaitIfQueued(Thread thread) {
+    Object blocker = LockSupport.getBlocker(thread);
+    AbstractOwnableSynchronizer lock =
+        blocker instanceof AbstractOwnableSynchronizer awaited
+            ? awaited
+            : LockQueues.lockOfCondition(blocker);
+    if (lock == null) {
+      return false;
+    }
+    Writers writers = queuedWriters.computeIfAbsent(lock, Writers::of);
+    boolean waitsForHolders =
+        writers.threads.contains(thread)
+            || (blocker == lock && (writers.oneStays || ThreadInspection.ownerOf(lock) != null));
+    if (waitsForHolders) {
+      addWait(thread, lock);
+    }
+    return waitsForHolders;
+  }
+
+  /** The threads that wait to own one lock alone, and whether one does so with no timeout. */
+  private record Writers(Set<Thread> threads, boolean oneStays) {
+    static Writers of(AbstractOwnableSynchronizer lock) {
+      Set<Thread> threads = Set.copyOf(LockQueues.exclusiveWaiters(lock));
+      return new Writers(
+          threads,
+          threads.stream().map(ThreadInspection::stateOf).anyMatch(Thread.State.WAITING::equals));
+    }
   }
 
   private void addWait(Thread waiter, AbstractOwnableSynchronizer synchronizer) {

@@ -136,9 +136,11 @@ public final class CommandLine {
       return Duration.ofSeconds(1);
     }
     Duration interval = SystemProperties.parseDuration(text.matches("[\\d.]+") ? text + "s" : text);
-    if (interval == null || interval.compareTo(SHORTEST_INTERVAL) < 0) {
+    if (interval == null
+        || interval.compareTo(SHORTEST_INTERVAL) < 0
+        || interval.compareTo(Duration.ofDays(1)) > 0) {
       throw new IllegalArgumentException(
-          "expected an interval of at least 10ms, such as 2, 0.5s or 250ms, not "
+          "expected an interval of at least 10ms and at most a day, such as 2, 0.5s or 250ms, not "
               + Text.quote(text));
     }
     return interval;
@@ -172,6 +174,9 @@ public final class CommandLine {
   private String next(String what) {
     if (arguments.isEmpty()) {
       throw new IllegalArgumentException("expected " + what);
+    } else if (arguments.getFirst().startsWith("--")) {
+      throw new IllegalArgumentException(
+          "expected " + what + ", not " + Text.quote(arguments.getFirst()));
     }
     return arguments.removeFirst();
   }

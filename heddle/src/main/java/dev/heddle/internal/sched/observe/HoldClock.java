@@ -37,7 +37,7 @@ public final class HoldClock {
   /** Notes which bound holds work back at this tick, if any does. */
   public void observe(@Nullable Bound bound, long now) {
     if (bound != null) {
-      totalNanos[bound.ordinal()] += isHolding ? now - heldAt : 0;
+      totalNanos[bound.ordinal()] += continues(now) ? now - heldAt : 0;
       beganAt = continues(now) ? beganAt : now;
       heldAt = now;
       latest = bound;

@@ -38,6 +38,9 @@ public final class Admission {
 
     public Pausing pausing = Pausing.NONE;
 
+    /** Whether the program was written for the JDK's scheduler, and so may rely on its bounds. */
+    public boolean standsInForTheJdk;
+
     /** Whether new goroutines are set aside. */
     public boolean newWait;
 
@@ -89,14 +92,17 @@ public final class Admission {
   final Sifting laterRuns = new Sifting();
   private final Allowance threads = new Allowance();
 
-  // On the threads that compute without a processor: for new goroutines, and for woken ones.
+  // On the threads that compute without a processor: for new goroutines, for those too where
+  // nothing can be paused, and for woken ones.
   private final Allowance computers = new Allowance();
+  private final Allowance unpausedComputers = new Allowance();
   private final Allowance detachers = new Allowance();
 
   /** When the count of runs last changed. */
   private long changedAt;
 
   private int lastHeld;
+  private boolean hasCoresForABurst;
 
   void judge(long now, Conditions given, RunTable table, boolean hasRoom, boolean isFull) {
     int procs = given.procs;
@@ -119,7 +125,8 @@ public final class Admission {
     int spareCores = judgeCores(now, given, table);
     int margin = given.pausing == Pausing.PREPARING ? 1 : procs;
     boolean few = held < procs;
-    boolean burst = held < Math.min(threadBound, forNew) && spareCores > 0 && hasRoom;
+    boolean hasCores = spareCores > 0 && (hasCoresForABurst || !given.standsInForTheJdk);
+    boolean burst = held < Math.min(threadBound, forNew) && hasCores && hasRoom;
     boolean others =
         held < Math.min(threadBound + reserve, forNew) && spareCores + margin > 0 && !isFull;
     firstRuns.judge(now, procs, given.newWait);
@@ -138,7 +145,7 @@ public final class Admission {
     bound =
         few
             ? Bound.BURST
-            : tightest(hasRoom && !isFull, held < Math.min(threadBound, forNew), spareCores > 0);
+            : tightest(hasRoom && !isFull, held < Math.min(threadBound, forNew), hasCores);
     overtaking =
         admitted
             & (OTHERS
@@ -166,10 +173,15 @@ public final class Admission {
     // While threads wait to be paused, more of them would only take the core from the one that can.
     int toPause = pauses ? table.count(LongRun.State.DETACHED) : 0;
     boolean catchingUp = given.pausing == Pausing.PREPARING || toPause > 2 * procs;
-    computers.base = !pauses ? unpaused : given.pausing == Pausing.READY ? procs + 1 : procs;
-    computers.period = pauses ? Tuning.STANDSTILL : Tuning.GROWTH_PERIOD;
+    computers.base = given.pausing == Pausing.PREPARING ? procs : procs + 1;
+    computers.period = Tuning.STANDSTILL;
+    unpausedComputers.base = unpaused;
     int computing = table.wantingCores();
-    int bound = computers.update(now, computing, procs, given.newWait && !catchingUp);
+    int unbounded = computing + (pauses ? 0 : table.mayNotStop);
+    int bound = computers.update(now, unbounded, procs, given.newWait && !catchingUp);
+    // Runs that cannot be stopped may all begin to allocate, whatever the heap then holds.
+    hasCoresForABurst = unbounded < bound;
+    bound = pauses ? bound : unpausedComputers.update(now, computing, procs, given.newWait);
     detachers.base = bound + unpaused;
     int detached = computing - table.count(LongRun.State.CONTENDING);
     mayDetach =
@@ -183,6 +195,7 @@ public final class Admission {
     threads.relieve(now, table.held());
     if (wasDetached) {
       computers.relieve(now, table.wantingCores());
+      unpausedComputers.relieve(now, table.wantingCores());
     }
   }
 }

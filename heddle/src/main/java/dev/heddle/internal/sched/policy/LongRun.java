@@ -53,6 +53,9 @@ public class LongRun {
 
   boolean isCountedAsHog;
 
+  /** Whether it has computed without a processor while nothing could be paused. */
+  boolean ranUnchecked;
+
   /** Its position in the table. */
   int index;
 

@@ -130,6 +130,12 @@ final class RunOrder {
     while (line == young && earlier != null && earlier.arrivedAt > run.arrivedAt) {
       earlier = earlier.earlier;
     }
+    // A run that could not be stopped before has had no place to keep, and may be the newest.
+    LongRun ahead = earlier == null && line == old && finishInOrder ? old.first : null;
+    while (ahead != null && ahead.isHeavy() && ahead.arrivedAt < run.arrivedAt) {
+      earlier = ahead;
+      ahead = ahead.later;
+    }
     line.insertAfter(earlier, run, now);
   }
 

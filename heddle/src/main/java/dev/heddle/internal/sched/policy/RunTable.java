@@ -34,6 +34,9 @@ public final class RunTable {
   /** The runs that had lasted half a second at the last judgement, and were not blocked. */
   private int hogs;
 
+  /** The runs that are not detached but may be next: the running, and heavy ones that have been. */
+  int mayNotStop;
+
   /** A moving average of the processors that do short work. */
   private double shortLoad;
 
@@ -75,6 +78,7 @@ public final class RunTable {
       runs[size++] = run;
       order.arrive(run, now);
       run.isCountedAsHog = false;
+      run.ranUnchecked = false;
       run.youth = Tuning.YOUTH;
       if (run.isFromBacklog && computes(to)) {
         siftingOf(run).countLong();
@@ -213,9 +217,9 @@ public final class RunTable {
     return now - briefRunsAt < Tuning.STANDSTILL || (hogs > conditions.procs && !areEnding);
   }
 
-  /** Whether the runs might not fit in memory if all of them went on at once. */
-  public boolean isShortOfMemory() {
-    return order.finishInOrder || !admission.mayPreempt;
+  /** The stopped run that may go on beside all that compute, unless memory is too short. */
+  public @Nullable LongRun toRelease(long now) {
+    return order.finishInOrder || !admission.mayPreempt ? null : order.first(now);
   }
 
   /** Whether work is held back for memory that a collection might show to be free. */
@@ -261,6 +265,7 @@ public final class RunTable {
     boolean isBurst = conditions.newWait || conditions.wokenSetAside > 0;
     int freshlyDetached = 0;
     hogs = 0;
+    mayNotStop = count(State.RUNNING);
     for (int index = 0; index < size; index++) {
       LongRun run = runs[index];
       if (run.used < Tuning.YOUTH) { // So it is young either way, and keeps its place.
@@ -271,6 +276,8 @@ public final class RunTable {
       }
       boolean lingers = now - run.arrivedAt >= Tuning.STANDSTILL / 2;
       hogs += lingers && (computes(run.state) || run.state.isStopped()) ? 1 : 0;
+      run.ranUnchecked |= run.state.isDetached() && conditions.pausing == Admission.Pausing.NONE;
+      mayNotStop += run.ranUnchecked && run.isHeavy() && run.state.isStopped() ? 1 : 0;
       freshlyDetached += run.state.isDetached() && run.used < slice ? 1 : 0;
       if (run.isYoung() && (computes(run.state) || run.state.isStopped())) {
         siftingOf(run).countYoung(run, run.used >= slice / 2);

@@ -336,6 +336,25 @@ class PolicyTest {
   }
 
   @AtEachSize
+  void whereNothingCanBePausedABurstIsBegunAsOnTheJdkAndOthersAreNot(int procs) {
+    var table = new RunTable(SLICE, HEAP, HEAP);
+    table.conditions.procs = procs;
+    table.conditions.standsInForTheJdk = true;
+    table.judge(0);
+    table.conditions.newWait = true;
+    for (long now = 0; now < 3 * SECOND; now += MILLISECOND) {
+      table.judge(now);
+      if ((table.admission.admitted & Admission.BURST) != 0) {
+        var hog = new LongRun();
+        hog.isFirst = true;
+        table.move(hog, LongRun.State.UNSTOPPABLE, now);
+      }
+    }
+    assertThat(table.size()).isBetween(procs + 2, procs + 4);
+    assertThat(table.admission.admitted & Admission.OTHERS).isNotZero();
+  }
+
+  @AtEachSize
   void aRunIsPausedOnlyAfterASliceUnlessManyLackAProcessor(int procs) {
     var table = new RunTable(SLICE, HEAP, HEAP);
     table.conditions.procs = procs;
