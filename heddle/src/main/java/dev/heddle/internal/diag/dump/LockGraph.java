@@ -36,7 +36,7 @@ final class LockGraph {
   private final Collection<Thread> threads;
   private final IdentityHashMap<Thread, AwaitedLock> waits = new IdentityHashMap<>();
   private final IdentityHashMap<Object, AwaitedLock> synchronizers = new IdentityHashMap<>();
-  private final Map<AbstractOwnableSynchronizer, Writers> queuedWriters = new IdentityHashMap<>();
+  private final IdentityHashMap<Object, Writers> queuedWriters = new IdentityHashMap<>();
   private final Map<String, AwaitedLock> monitors = new HashMap<>();
 
   /**
@@ -120,7 +120,7 @@ final class LockGraph {
     if (lock == null) {
       return false;
     }
-    Writers writers = queuedWriters.computeIfAbsent(lock, Writers::of);
+    Writers writers = queuedWriters.computeIfAbsent(lock, unused -> Writers.of(lock));
     boolean waitsForHolders =
         writers.threads.contains(thread)
             || (blocker == lock && (writers.oneStays || ThreadInspection.ownerOf(lock) != null));
