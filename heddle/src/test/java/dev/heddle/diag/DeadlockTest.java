@@ -121,7 +121,10 @@ class DeadlockTest {
           holding(other, () -> {}).run();
         };
     Thread first = goUntil(Thread.State.WAITING, "first", holding(shared.readLock(), awaitOther));
-    Task tryToWrite = () -> catchThrowable(() -> shared.writeLock().tryLock(1, TimeUnit.HOURS));
+    Task tryToWrite =
+        () ->
+            assertThat(catchThrowable(() -> shared.writeLock().tryLock(1, TimeUnit.HOURS)))
+                .isInstanceOf(InterruptedException.class);
     Thread timed = goUntil(Thread.State.TIMED_WAITING, "timed", tryToWrite);
     Thread second =
         goUntil(
