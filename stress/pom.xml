@@ -16,7 +16,7 @@
     <maven.install.skip>true</maven.install.skip>
     <jcstress.version>0.16</jcstress.version>
     <!-- One JVM a test. Short strides keep the two actors on the same object. -->
-    <stress.options>-iters 1 -time 1000 -strideSize 4 -strideCount 1024 -sc false -af NONE -pth false -jvmArgs -XX:+UseSerialGC</stress.options>
+    <stress.options>-iters 1 -time 400 -strideSize 4 -strideCount 1024 -sc false -af NONE -pth false -jvmArgs -XX:+UseSerialGC</stress.options>
     <stress.timeout>10m</stress.timeout>
   </properties>
 

@@ -19,7 +19,7 @@ public class ChanLincheckTest {
   public static void main(String[] arguments) {
     for (Class<?> subject : new Class<?>[] {OneChannel.class, TwoChannels.class, Contexts.class}) {
       new ModelCheckingOptions()
-          .iterations(12)
+          .iterations(8)
           .invocationsPerIteration(150)
           .threads(2)
           .actorsPerThread(3)

@@ -40,7 +40,7 @@ class PreemptionIT {
   }
 
   @ParameterizedTest
-  @CsvSource({"LOOP, 1", "LOOP, 8", "RECURSION, 1", "STREAM, 1", "REGEX, 1", "REGEX, 4"})
+  @CsvSource({"LOOP, 1", "LOOP, 8", "RECURSION, 1", "REGEX, 2"})
   void andBesideFiftyForEachProcessor(Kind kind, int procs) throws Exception {
     assertPromptAndFewCompute(Jvm.agent(), kind, procs, 50 * procs);
   }

@@ -18,6 +18,7 @@ import dev.heddle.diag.planted.Faults;
 import dev.heddle.internal.diag.dump.Culprit;
 import dev.heddle.internal.diag.dump.Culprits;
 import dev.heddle.internal.jdk.Release;
+import dev.heddle.internal.sched.observe.Offence.Kind;
 import dev.heddle.internal.timer.Clock;
 import dev.heddle.testing.Await;
 import dev.heddle.testing.Harness;
@@ -236,11 +237,14 @@ class DumpTest {
     try (var recording = new Recording()) {
       recording.enable("dev.heddle.Culprit");
       recording.start();
-      // A sample is lost if it catches a goroutine on its way in, so more are planted until one is.
+      // A sample can catch a goroutine on its way in, or a spinner while the JVM has stopped it. So
+      // more are planted until one is sampled at its offence.
       long began = Clock.now();
-      Await.until("the spinner is sampled", () -> offend("spin", began, Faults::spin));
       Await.until(
-          "the blocker is sampled", () -> offend("blockNatively", began, Faults::blockNatively));
+          "the spinner is sampled", () -> offend("spin", Kind.COMPUTING, began, Faults::spin));
+      Await.until(
+          "the blocker is sampled",
+          () -> offend("blockNatively", Kind.BLOCKED, began, Faults::blockNatively));
       recording.dump(file);
     }
 
@@ -258,7 +262,7 @@ class DumpTest {
   }
 
   /** Commits an offence for a moment, and returns whether it was sampled since {@code began}. */
-  private boolean offend(String method, long began, Consumer<BooleanSupplier> fault)
+  private boolean offend(String method, Kind kind, long began, Consumer<BooleanSupplier> fault)
       throws Exception {
     long end = System.nanoTime() + 60_000_000;
     Thread offender =
@@ -280,6 +284,7 @@ class DumpTest {
         .anyMatch(
             culprit ->
                 culprit.seenAt() > began
+                    && culprit.kind() == kind
                     && culprit.stack().lines().toString().contains("Faults." + method + "("));
   }
 

@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,18 +29,28 @@ final class DescriptorLimitIT {
       System.out.println(listener.port());
       System.in.read();
       var hoard = new ArrayList<FileInputStream>();
-      try {
-        while (true) {
-          hoard.add(new FileInputStream("/dev/null"));
-        }
-      } catch (IOException exhausted) {
-        System.out.println("exhausted");
+      // The runtime holds a descriptor for a moment now and then, most of all just after its start.
+      while (takeAll(hoard)) {
+        Thread.sleep(100);
       }
+      System.out.println("exhausted");
       System.in.read();
       for (FileInputStream held : hoard) {
         held.close();
       }
       System.in.read();
+    }
+
+    /** Returns whether any descriptor was free. */
+    private static boolean takeAll(List<FileInputStream> hoard) {
+      int before = hoard.size();
+      try {
+        while (true) {
+          hoard.add(new FileInputStream("/dev/null"));
+        }
+      } catch (IOException exhausted) {
+        return hoard.size() > before;
+      }
     }
   }
 

@@ -19,10 +19,10 @@ public final class TcpSuite implements Suite {
     for (Trial trial : List.of(small, small.unpinned())) {
       String workload =
           "Small request, 256 connections, " + (trial.pinned() ? "" : "un") + "pinned";
-      trial.compare(report, workload, trial.wrk(256), 5, contenders(trial));
+      trial.compare(report, workload, trial.wrk(256), 3, contenders(trial));
     }
     String saturated = "Small request, 256 connections, pinned and saturated";
-    small.compare(report, saturated, Trial.generator("flood", 256), 5, contenders(small));
+    small.compare(report, saturated, Trial.generator("flood", 256), 3, contenders(small));
     compare(report, "1 MB request and reply, 8 connections", Trial.pinned("keep", 1 << 20), 8);
     compare(report, "Short connection", Trial.pinned("close", 0), 64);
     latency(report, small);
