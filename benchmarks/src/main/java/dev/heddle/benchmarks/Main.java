@@ -28,7 +28,7 @@ public final class Main {
     suites.put("tcp", new TcpSuite());
     suites.put("servers", new ServersSuite());
     suites.put("websocket", new WebSocketSuite());
-    suites.put("mixed", Steal.withCoresAwake(new MixedSuite()));
+    suites.put("mixed", new MixedSuite());
     suites.put("lateness", Steal.withCoresAwake(new LatenessSuite()));
     suites.put("preemption", new PreemptionSuite());
     suites.put("agent", new AgentSuite());
