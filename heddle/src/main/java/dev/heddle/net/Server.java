@@ -160,8 +160,8 @@ public final class Server implements Closeable {
       var cause = new SocketException("the " + this + " has shut down");
       for (Session session : sessions.snapshot()) {
         if (!session.isRunningOn(caller)) {
-          noteUnfinishedWork(
-              session); // Another caller may return as soon as the session has ended.
+          // It is noted first, because another caller may return as soon as the session has ended.
+          noteUnfinishedWork(session);
           session.forceClose(cause);
           noteUnfinishedWork(session);
         }

@@ -20,6 +20,13 @@ final class Staging implements AutoCloseable {
   private static final int HEADER = 5;
   private static final int LENGTH_IN_HEADER = 3;
   private static final int LARGEST_PLAINTEXT = 16 << 10;
+
+  /** A record of TLS 1.3 adds its header, a byte for its type and a tag to the plaintext. */
+  private static final int FULL_RECORD = HEADER + LARGEST_PLAINTEXT + 1 + 16;
+
+  /** So many fill a connection's buffer, and are more than the longest that a header can claim. */
+  private static final int RECORDS_A_READ = 4;
+
   private static final int LONGEST_ALERT = 26;
   private static final int OUTPUT_SIZE = 160 << 10;
   private static final int STRIPES = 128;
@@ -28,7 +35,7 @@ final class Staging implements AutoCloseable {
   private static final AtomicReferenceArray<@Nullable Staging> pool =
       new AtomicReferenceArray<>(STRIPES);
 
-  private final ByteBuffer input = ByteBuffer.allocateDirect(HEADER + Character.MAX_VALUE);
+  private final ByteBuffer input = ByteBuffer.allocateDirect(RECORDS_A_READ * FULL_RECORD);
   private final ByteBuffer output = ByteBuffer.allocateDirect(OUTPUT_SIZE);
 
   private Staging() {}
@@ -79,9 +86,51 @@ final class Staging implements AutoCloseable {
       // The header is enough for the engine to refuse what is not TLS.
       return decrypt(engine, source, Math.min(available, HEADER), target);
     }
-    return target.remaining() < length
+    return !fits(length, target)
         ? new SSLEngineResult(Status.BUFFER_OVERFLOW, HandshakeStatus.NOT_HANDSHAKING, 0, 0)
         : decrypt(engine, source, HEADER + length, target);
+  }
+
+  private static boolean fits(int recordLength, ByteBuffer target) {
+    return target.remaining() >= Math.min(recordLength, LARGEST_PLAINTEXT);
+  }
+
+  /** Whether {@link #continuing} has room for more than {@code held} bytes. */
+  static boolean canContinue(int held, ByteBuffer target) {
+    return held < readSize(target);
+  }
+
+  /** Ends where a full record does, so that in a steady stream no part of one is left over. */
+  private static int readSize(ByteBuffer target) {
+    return Math.min(target.remaining() / LARGEST_PLAINTEXT, RECORDS_A_READ) * FULL_RECORD;
+  }
+
+  /** A buffer that begins with {@code part} of a record, with room for what fits the target. */
+  ByteBuffer continuing(ByteBuffer part, ByteBuffer target) {
+    return input.clear().put(part).limit(readSize(target));
+  }
+
+  /** Whether the next record is whole, too long to be an alert, and fits {@code target}. */
+  static boolean startsWithDataFor(ByteBuffer records, ByteBuffer target) {
+    int length = recordLength(records);
+    return !mayBeAlert(records) && records.remaining() >= HEADER + length && fits(length, target);
+  }
+
+  /** Decrypts the next record, which is whole, of the buffer that {@link #continuing} gave. */
+  SSLEngineResult unwrapNext(SSLEngine engine, ByteBuffer target) throws SSLException {
+    int end = input.limit();
+    try {
+      input.limit(input.position() + HEADER + recordLength(input));
+      return unwrapInput(engine, target);
+    } finally {
+      input.limit(end);
+    }
+  }
+
+  private SSLEngineResult unwrapInput(SSLEngine engine, ByteBuffer target) throws SSLException {
+    SSLEngineResult result = engine.unwrap(input, output.clear());
+    target.put(output.flip());
+    return result;
   }
 
   /** Whether the next record is so short that it may be the peer's end. */
@@ -98,9 +147,9 @@ final class Staging implements AutoCloseable {
   private static SSLEngineResult decrypt(
       SSLEngine engine, ByteBuffer source, int count, ByteBuffer target) throws SSLException {
     try (Staging staging = borrow()) {
-      SSLEngineResult result = engine.unwrap(staging.load(source, count), staging.output.clear());
+      staging.load(source, count);
+      SSLEngineResult result = staging.unwrapInput(engine, target);
       source.position(source.position() + staging.input.position());
-      target.put(staging.output.flip());
       return result;
     }
   }

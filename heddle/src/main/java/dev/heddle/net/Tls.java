@@ -105,7 +105,7 @@ final class Tls {
       throws IOException {
     awaitFlush();
     while (decryptAside().getStatus() == Status.BUFFER_UNDERFLOW) {
-      int count = receive();
+      int count = receive(null);
       if (count < 0) {
         throw closedInHandshake();
       }
@@ -216,7 +216,7 @@ final class Tls {
       result = decryptAside();
     }
     if (result == null || result.getStatus() == Status.BUFFER_UNDERFLOW) {
-      int count = empty ? receive() : 0;
+      int count = empty ? receive(target) : 0;
       if (count < 0) {
         throw new SSLException(peer() + " ended the TLS stream without close_notify: truncated");
       }
@@ -225,13 +225,18 @@ final class Tls {
       }
       return count > 0;
     }
+    followUp(result);
+    return true;
+  }
+
+  /** Does what a record asks for, other than delivering data. */
+  private void followUp(SSLEngineResult result) throws SSLException {
     if (result.getHandshakeStatus() == HandshakeStatus.NEED_TASK) {
       throw new SSLException(peer() + " asked to renegotiate TLS, which is refused");
     }
     if (result.getHandshakeStatus() == HandshakeStatus.NEED_WRAP && result.bytesProduced() == 0) {
       answer();
     }
-    return true;
   }
 
   /** Answers a key update or a close, if that needs no waiting. */
@@ -255,19 +260,15 @@ final class Tls {
     }
   }
 
-  private int receive() throws IOException {
+  /** Reads from the socket. Records that fit may be decrypted into {@code target} on the way. */
+  private int receive(@Nullable ByteBuffer target) throws IOException {
     if (socket.isDrained()) {
       return 0;
     }
-    int size = received.size();
-    ByteBuffer room = received.room(Buffers.STANDARD / 2, Buffers.STANDARD - size);
-    int count;
-    try {
-      count = socket.read(room);
-    } finally {
-      received.added(room);
-      received.trim();
-    }
+    int count =
+        staged && target != null && Staging.canContinue(received.size(), target)
+            ? receiveStaged(target)
+            : receiveInHeap();
     receivedInTurn = count > 0 && !socket.isDrained() ? receivedInTurn + count : 0;
     if (receivedInTurn >= BYTES_PER_TURN) {
       receivedInTurn = 0;
@@ -276,11 +277,56 @@ final class Tls {
     return count;
   }
 
+  private int receiveInHeap() throws IOException {
+    ByteBuffer room = received.room(Buffers.STANDARD / 2, Buffers.STANDARD - received.size());
+    try {
+      return socket.read(room);
+    } finally {
+      received.added(room);
+      received.trim();
+    }
+  }
+
+  /**
+   * Decrypts records in the native memory where they arrive, so that only the rest goes to the
+   * heap. If that is full, the rest is lost, and the engine refuses whatever follows the gap.
+   */
+  private int receiveStaged(ByteBuffer target) throws IOException {
+    try (Staging staging = Staging.borrow()) {
+      ByteBuffer records = staging.continuing(received.contents(), target);
+      int count = socket.read(records);
+      if (count > 0) {
+        received.discard(received.size());
+        try {
+          decryptInPlace(staging, records.flip(), target);
+        } finally {
+          if (records.hasRemaining()) {
+            received.add(records);
+          }
+        }
+      }
+      return count;
+    }
+  }
+
+  private void decryptInPlace(Staging staging, ByteBuffer records, ByteBuffer target)
+      throws SSLException {
+    for (boolean isData = true; isData && Staging.startsWithDataFor(records, target); ) {
+      SSLEngineResult result = noteEnd(staging.unwrapNext(engine, target));
+      followUp(result);
+      isData = result.getStatus() == Status.OK && result.bytesProduced() > 0;
+    }
+  }
+
   private SSLEngineResult decrypt(ByteBuffer target) throws SSLException {
     ByteBuffer records = received.contents();
     SSLEngineResult result =
         staged ? Staging.unwrap(engine, records, target) : engine.unwrap(records, target);
     received.discard(result.bytesConsumed());
+    return noteEnd(result);
+  }
+
+  private SSLEngineResult noteEnd(SSLEngineResult result) {
     endedCleanly = result.getStatus() == Status.CLOSED && engine.isInboundDone();
     return result;
   }

@@ -202,6 +202,35 @@ final class TlsTest extends NetFixture {
         .hasMessageContaining(isConscrypt() ? "NO_RENEGOTIATION" : "renegotiate");
   }
 
+  /** Full records that are aligned with the reads take another path than those that are not. */
+  @Test
+  void recordsOfAnySizeArriveWholeInBuffersOfAnySize() throws Exception {
+    byte[] sent = random(2 * MEGABYTE);
+    int[] sizes = {1, 9, 600, 16_383, 16_384, 16_385, 32_768, 65_536, 70_000, 300_000};
+    Handler reader =
+        conn -> {
+          var choices = new Random(1);
+          var received = new ByteArrayOutputStream();
+          for (int count = 0; count >= 0; ) {
+            var buffer = new byte[sizes[choices.nextInt(sizes.length)]];
+            count = conn.read(buffer);
+            received.write(buffer, 0, Math.max(count, 0));
+          }
+          assertSame(received.toByteArray(), sent);
+        };
+    int port = serve(unused -> {}, Server.builder().onConnection(reader));
+    for (String protocol : new String[] {"TLSv1.2", "TLSv1.3"}) {
+      SSLSocket client = jdkClient(port, protocol);
+      var choices = new Random(2);
+      for (int start = 0, count; start < sent.length; start += count) {
+        count = Math.min(sizes[choices.nextInt(sizes.length)], sent.length - start);
+        client.getOutputStream().write(sent, start, count);
+      }
+      client.shutdownOutput();
+      assertThat(closes.take()).isEmpty();
+    }
+  }
+
   /** A key update is a short read that yields nothing, and the byte arrives as it is handled. */
   @Test
   void inputRightBehindARecordWithNoDataWakesTheHandler() throws Exception {
