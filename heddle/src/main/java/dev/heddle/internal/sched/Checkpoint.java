@@ -49,6 +49,8 @@ final class Checkpoint {
   /** How long the run has been seen computing. */
   private long computed;
 
+  private boolean sawLongGap;
+
   /** After a look that ran out of stack or memory, none is taken until then. */
   private long mutedUntil;
 
@@ -70,6 +72,7 @@ final class Checkpoint {
       progress = worker.progress;
       countdown = Tuning.FIRST_COUNTDOWN;
       computed = 0;
+      sawLongGap = false;
       mutedUntil = 0;
     } else if (now < mutedUntil || !Preemption.isEnabled()) {
       // The run falls silent, and so is sysmon's to deal with.
@@ -78,9 +81,11 @@ final class Checkpoint {
     } else {
       long paced = Math.min(countdown * Tuning.LOOK_PERIOD / gap, 8L * countdown);
       countdown = Math.clamp(paced, 1, LONGEST_COUNTDOWN);
-      // One long gap may be the kernel's or the collector's, and so does not end the probation.
-      long probation = core.longRuns.probation.length;
-      computed += Math.min(gap, probation * 3 / 4);
+      // One long gap may be the kernel's or the collector's, and so does not count.
+      long probation = core.longRuns.probation.lengthBeside(core.longRuns.detached);
+      boolean isLong = gap > probation;
+      computed += !isLong ? gap : sawLongGap ? probation : 0;
+      sawLongGap |= isLong;
       // A run that seldom looks is sysmon's too, as if it had no checks.
       boolean looksOften = gap <= Tuning.TICK || run.state == State.SHORT;
       if (!looksOften || computed >= probation) {

@@ -79,6 +79,9 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
   /** The armed checks until the next look. The bridge counts it down, and sysmon may zero it. */
   int countdown;
 
+  /** Where the present strip of an armed loop ends. The bridge sets it, and sysmon may clear it. */
+  int stripEnd;
+
   Worker(SchedulerCore core, String name, Processor first) {
     super(name);
     this.core = core;
@@ -244,6 +247,16 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     Processor lent = takeProcessor();
     if (lent != null && !core.longRuns.tryResume(lent, nanos)) {
       core.idle.release(lent);
+    }
+  }
+
+  /** Gives up the processor, to a worker that has rested. */
+  void endShift() {
+    evacuate();
+    Processor passed = takeProcessor();
+    if (passed != null) {
+      core.idle.release(passed);
+      core.idle.wakeOne(Tuning.RESTING_WORKERS);
     }
   }
 

@@ -26,6 +26,14 @@ public final class Probation {
     longest = Math.max(Tuning.TICK, slice / Tuning.PROBATIONS_A_SLICE) * 9 / 10;
   }
 
+  /**
+   * The length while so many runs compute without a processor. They take the core in the middle of
+   * short runs, and one that was preempted for that would then have to wait among the long ones.
+   */
+  public long lengthBeside(int detached) {
+    return detached > 0 ? Math.max(length, Tuning.SLOW_RUN) : length;
+  }
+
   /** A long run has ended, having {@code used} this much of a core after its probation. */
   void countEnd(long used) {
     credit = Math.min(credit + used - Tuning.WORTH_PREEMPTING, Tuning.PROBATION_CREDIT);

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Invariant: a run is in the table unless it is short, and in the {@link RunOrder} while it is
  * stopped. A run is resumed only while fewer than the processors compute, not counting those that
- * could not be stopped.
+ * could not be stopped. One that may yet be short needs only a processor.
  */
 @SuppressWarnings("EnumOrdinal") // It indexes an array that is sized by the enum.
 public final class RunTable {
@@ -19,7 +19,7 @@ public final class RunTable {
 
   /**
    * Whether runs are to be paused or resumed. A pause holds up short runs too, so outside a burst a
-   * few may compute without a processor for their first slice. Anyone may read it.
+   * few may compute without a processor for a while. Anyone may read it.
    */
   public volatile boolean needsPauses;
 
@@ -151,7 +151,14 @@ public final class RunTable {
     LongRun first = order.first(now);
     int limit =
         state == State.PAUSED || count(State.DETACHED) > 0 ? detachedLimit() : conditions.procs;
-    return first != null && first.state == state && computing() < limit ? first : null;
+    if (first == null || first.state != state) {
+      return null;
+    }
+    // One that has hardly run since its probation may be a short one, which the system held up.
+    boolean mayBeShort = state == State.PARKED && first.used < Tuning.SLOW_RUN;
+    return (mayBeShort ? count(State.RUNNING) < conditions.procs : computing() < limit)
+        ? first
+        : null;
   }
 
   /** The run without a processor that is to be paused now, if any. */
@@ -278,7 +285,7 @@ public final class RunTable {
       hogs += lingers && (computes(run.state) || run.state.isStopped()) ? 1 : 0;
       run.ranUnchecked |= run.state.isDetached() && conditions.pausing == Admission.Pausing.NONE;
       mayNotStop += run.ranUnchecked && run.isHeavy() && run.state.isStopped() ? 1 : 0;
-      freshlyDetached += run.state.isDetached() && run.used < slice ? 1 : 0;
+      freshlyDetached += run.state.isDetached() && run.used < Tuning.PAUSE_GRACE ? 1 : 0;
       if (run.isYoung() && (computes(run.state) || run.state.isStopped())) {
         siftingOf(run).countYoung(run, run.used >= slice / 2);
       } else if (!run.isYoung() && !run.isCountedAsHog) {
@@ -287,8 +294,10 @@ public final class RunTable {
       }
     }
     int detached = count(State.DETACHED) + count(State.UNSTOPPABLE) + count(State.NATIVE);
-    int leftAlone = isBurst ? 0 : Math.min(freshlyDetached, 2 * conditions.procs);
-    needsPauses = count(State.PAUSED) > 0 || detached > leftAlone;
+    // A woken crowd may be only the short requests that have queued up behind a long one.
+    boolean isLongBurst = conditions.newWait || (isBurst && admission.laterRuns.isMostlyLong(now));
+    int spared = isLongBurst ? 0 : Tuning.SPARED_A_PROCESSOR * conditions.procs;
+    needsPauses = count(State.PAUSED) > 0 || detached > Math.min(freshlyDetached, spared);
     admission.judge(
         now, conditions, this, heap.hasRoom && direct.hasRoom, heap.isFull || direct.isFull);
   }

@@ -138,6 +138,12 @@ public final class Tuning {
   /** How often a long run takes the lock to compare its rank, and looks at others' queues. */
   public static final long REVIEW_PERIOD = 500 * MICROSECOND;
 
+  /** A pause holds up every switch for a moment, so it is spared a run that ends in this time. */
+  public static final long PAUSE_GRACE = 40 * MILLISECOND;
+
+  /** So many runs for each processor are spared at once: more seldom overlap by chance. */
+  public static final int SPARED_A_PROCESSOR = 4;
+
   /** How often the preemptor looks at runs without a processor: a few times in each slice. */
   public static final long PREEMPTOR_TICK = 2 * MILLISECOND;
 
@@ -246,6 +252,12 @@ public final class Tuning {
 
   /** The same in time, for slow runs. */
   public static final long GLOBAL_PATIENCE = MILLISECOND;
+
+  /** A worker's shift beside runs without a processor: about ten times what the change costs. */
+  public static final long SHIFT = 120 * MICROSECOND;
+
+  /** By the time that so many others have had a shift, the system owes a worker a turn again. */
+  public static final int RESTING_WORKERS = 3;
 
   /** Early passes of a thief leave runnext and timers to their owner, who is likely to be quick. */
   public static final int STEAL_PASSES = 4;

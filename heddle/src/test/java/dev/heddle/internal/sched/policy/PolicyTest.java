@@ -355,21 +355,40 @@ class PolicyTest {
   }
 
   @AtEachSize
-  void aRunIsPausedOnlyAfterASliceUnlessManyLackAProcessor(int procs) {
+  void aRunIsPausedOnlyAfterItsGraceUnlessManyLackAProcessor(int procs) {
+    RunTable table = withDetached(procs, Tuning.SPARED_A_PROCESSOR * procs);
+    table.judge(SLICE);
+    assertThat(table.toPause(SLICE)).isNull();
+    var oneMore = new LongRun();
+    table.move(oneMore, LongRun.State.DETACHED, SLICE);
+    table.judge(SLICE);
+    assertThat(table.toPause(SLICE)).isSameAs(oneMore);
+    table.move(oneMore, LongRun.State.SHORT, 2 * SLICE);
+    table.judge(2 * SLICE);
+    assertThat(table.toPause(2 * SLICE)).isNull();
+    table.judge(Tuning.PAUSE_GRACE);
+    assertThat(table.toPause(Tuning.PAUSE_GRACE)).isNotNull();
+  }
+
+  private static RunTable withDetached(int procs, int count) {
     var table = new RunTable(SLICE, HEAP, HEAP);
     table.conditions.procs = procs;
-    for (int index = 0; index < 2 * procs; index++) {
+    for (int index = 0; index < count; index++) {
       table.move(new LongRun(), LongRun.State.DETACHED, 0);
     }
-    table.judge(SLICE / 2);
-    assertThat(table.toPause(SLICE / 2)).isNull();
-    var oneMore = new LongRun();
-    table.move(oneMore, LongRun.State.DETACHED, SLICE / 2);
-    table.judge(SLICE / 2);
-    assertThat(table.toPause(SLICE / 2)).isSameAs(oneMore);
-    table.move(oneMore, LongRun.State.SHORT, SLICE);
-    table.judge(SLICE);
-    assertThat(table.toPause(SLICE)).isNotNull();
+    return table;
+  }
+
+  @AtEachSize
+  void aRunThatMayBeShortDoesNotWaitForThoseWithoutAProcessor(int procs) {
+    RunTable table = withDetached(procs, procs);
+    var run = new LongRun();
+    table.move(run, LongRun.State.RUNNING, 0);
+    table.move(run, LongRun.State.PARKED, 0);
+    assertThat(table.toResume(LongRun.State.PARKED, 0)).isSameAs(run);
+    table.move(run, LongRun.State.RUNNING, 0);
+    table.move(run, LongRun.State.PARKED, MILLISECOND);
+    assertThat(table.toResume(LongRun.State.PARKED, MILLISECOND)).isNull();
   }
 
   @Test
