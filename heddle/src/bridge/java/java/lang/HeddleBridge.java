@@ -46,10 +46,17 @@ public final class HeddleBridge {
   /** The turns that other threads than workers have taken. Each writes the cache line of its id. */
   private static final int[] TURNS = new int[256 * 16];
 
+  /** The turns of a strip: enough to outweigh entering and leaving a vectorised loop. */
+  private static final int STRIP = 1024;
+
+  /** A strip counts as so many checks, so that a run with slow turns soon takes its first look. */
+  private static final int STRIP_WEIGHT = 8;
+
   private static @Stable MutableCallSite[] sites;
   private static @Stable MethodHandle disarmed;
   private static @Stable Class<?> workerType;
   private static @Stable long countdownOffset;
+  private static @Stable long stripEndOffset;
   private static @Stable IntConsumer look;
   private static @Stable BooleanSupplier beginBlocking;
   private static @Stable Runnable endBlocking;
@@ -110,6 +117,7 @@ public final class HeddleBridge {
     disarmed = (MethodHandle) arguments[1];
     workerType = (Class<?>) arguments[2];
     countdownOffset = UNSAFE.objectFieldOffset(workerType, "countdown");
+    stripEndOffset = UNSAFE.objectFieldOffset(workerType, "stripEnd");
     look = (IntConsumer) arguments[3];
   }
 
@@ -183,17 +191,16 @@ public final class HeddleBridge {
    * A check. The compilers treat a constant site's target as a constant, so a disarmed check
    * compiles to nothing, and arming it recompiles the code that holds it, running frames included.
    *
-   * @param turn the counter of plain arithmetic, so that one turn in 64 touches memory; or else 0
    * @param site its low 15 bits; it is negative in a loop that waits by spinning
    */
   @ForceInline
-  public static void check(int turn, int site) {
-    if (isArmed(site) && (turn & 63) == 0) {
+  public static void check(int site) {
+    if (isArmed(site)) {
       Thread carrier = Thread.currentCarrierThread();
       // The compiler drops the safepoint poll of a counted loop that calls something, so other
       // threads must make the call too, now and then.
       if (carrier.getClass() == workerType
-          ? countDown(carrier)
+          ? countDown(carrier, 1)
           : (byte) ++TURNS[(int) carrier.threadId() * 16 & (TURNS.length - 1)] == 0) {
         look(site);
       }
@@ -207,7 +214,34 @@ public final class HeddleBridge {
       return false;
     }
     Thread carrier = Thread.currentCarrierThread();
-    return carrier.getClass() == workerType && countDown(carrier);
+    return carrier.getClass() == workerType && countDown(carrier, 1);
+  }
+
+  /** The check of a loop that is about to run a strip of turns, from {@code counter} upward. */
+  @ForceInline
+  public static void beginStrip(int counter, int site) {
+    if (isArmed(site)) {
+      Thread carrier = Thread.currentCarrierThread();
+      if (carrier.getClass() == workerType) {
+        if (countDown(carrier, STRIP_WEIGHT)) {
+          look(site);
+        }
+        UNSAFE.putInt(
+            carrier, stripEndOffset, Math.min(counter, Integer.MAX_VALUE - STRIP) + STRIP);
+      }
+    }
+  }
+
+  /** Where the strip ends, which is never past the loop's own limit. */
+  @ForceInline
+  public static int endOfStrip(int limit, int site) {
+    if (!isArmed(site)) {
+      return limit;
+    }
+    Thread carrier = Thread.currentCarrierThread();
+    return carrier.getClass() == workerType
+        ? Math.min(limit, UNSAFE.getInt(carrier, stripEndOffset))
+        : limit;
   }
 
   @ForceInline
@@ -216,8 +250,8 @@ public final class HeddleBridge {
   }
 
   @ForceInline
-  private static boolean countDown(Thread worker) {
-    int left = UNSAFE.getInt(worker, countdownOffset) - 1;
+  private static boolean countDown(Thread worker, int checks) {
+    int left = UNSAFE.getInt(worker, countdownOffset) - checks;
     UNSAFE.putInt(worker, countdownOffset, left);
     return left <= 0;
   }

@@ -99,6 +99,7 @@ final class Retaker {
     Stall stall = worker.stall;
     Run run = worker.run;
     worker.countdown = 0; // It may have been paced by a quicker loop than the present one.
+    worker.stripEnd = Integer.MIN_VALUE; // A loop that is armed midway has set none of its own.
     stall.sample(now);
     long age = now - stall.since + Tuning.TICK / 2;
     boolean computes = computes(stall);

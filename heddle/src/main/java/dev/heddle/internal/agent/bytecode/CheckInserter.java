@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * slow: Spring Boot started 900 ms later with the JDK's ClassFile API, and 560 ms later with ASM.
  */
 public final class CheckInserter {
-  /** Room for the constants that name the bridge's three methods. */
-  private static final int POOL_GROWTH = 192;
+  /** Room for the constants that name the bridge's five methods. */
+  private static final int POOL_GROWTH = 384;
 
   private CheckInserter() {}
 
@@ -24,13 +24,15 @@ public final class CheckInserter {
     }
     int growth = POOL_GROWTH;
     for (int index = 0; index < changes.size(); index++) {
-      growth += changes.get(index).count() * MethodChecks.MOST_GROWTH;
+      growth += changes.get(index).mostGrowth();
     }
     var splice = new Splice(file, growth);
-    int firstConstant = splice.extendPool(3);
-    splice.putHook(firstConstant, MethodChecks.CHECK, "check", "(II)V");
+    int firstConstant = splice.extendPool(5);
+    splice.putHook(firstConstant, MethodChecks.CHECK, "check", "(I)V");
     splice.putHook(firstConstant, MethodChecks.IS_DUE, "isDue", "(I)Z");
     splice.putHook(firstConstant, MethodChecks.LOOK, "look", "(I)V");
+    splice.putHook(firstConstant, MethodChecks.BEGIN_STRIP, "beginStrip", "(II)V");
+    splice.putHook(firstConstant, MethodChecks.END_OF_STRIP, "endOfStrip", "(II)I");
     String className = file.name();
     for (int index = 0; index < changes.size(); index++) {
       changes.get(index).write(splice, className, firstConstant);

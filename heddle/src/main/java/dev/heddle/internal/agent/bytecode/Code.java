@@ -73,6 +73,25 @@ final class Code {
     return 1 + Objects.checkIndex(cases, length);
   }
 
+  /** Whether a line of the source begins at an instruction. */
+  boolean beginsALine(int offset) {
+    int handlers = start + length;
+    int tables = handlers + 2 + 8 * file.unsigned16(handlers);
+    int table = tables + 2;
+    for (int left = file.unsigned16(tables); left > 0; left--) {
+      int end = file.afterAttribute(table);
+      if (file.isText(table, "LineNumberTable")) {
+        for (int entry = table + ClassBytes.ATTRIBUTE_HEADER + 2; entry < end; entry += 4) {
+          if (file.unsigned16(entry) == offset) {
+            return true;
+          }
+        }
+      }
+      table = end;
+    }
+    return false;
+  }
+
   static boolean isSubroutineCall(int opcode) {
     return opcode == Opcode.JSR || opcode == Opcode.JSR_W;
   }

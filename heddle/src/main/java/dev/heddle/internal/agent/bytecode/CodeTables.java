@@ -10,11 +10,17 @@ final class CodeTables {
   interface Relocation {
     /** Where a jump to {@code offset} now lands. */
     int moved(int offset);
+
+    /** Where the frame at {@code offset} is needed once more, before the next one; or else -1. */
+    default int repeatsFrame(int offset) {
+      return -1;
+    }
   }
 
   // Kinds of stack map frame. The two short ones hold their distance from the previous frame.
   private static final int SHORT_DISTANCES = 64;
   private static final int SHORT_WITH_ONE_ON_STACK = 64;
+  private static final int SHORT_KINDS = SHORT_WITH_ONE_ON_STACK + SHORT_DISTANCES;
   private static final int ONE_ON_STACK = 247;
   private static final int SAME = 251;
   private static final int FULL = 255;
@@ -86,27 +92,52 @@ final class CodeTables {
   }
 
   private void copyFrames() {
+    int countPosition = splice.written;
+    int count = splice.copy16();
     int offset = -1;
     int newOffset = -1;
-    for (int frames = splice.copy16(); frames > 0; frames--) {
+    for (int left = count; left > 0; left--) {
+      offset = nextFrame(offset);
       int kind = splice.take8();
-      boolean isShort = kind < SHORT_WITH_ONE_ON_STACK + SHORT_DISTANCES;
-      offset += 1 + (isShort ? kind % SHORT_DISTANCES : splice.take16());
-      int distance = relocation.moved(offset) - newOffset - 1;
-      newOffset += 1 + distance;
+      boolean isShort = kind < SHORT_KINDS;
+      splice.read += isShort ? 0 : 2;
       int longKind = !isShort ? kind : kind < SHORT_WITH_ONE_ON_STACK ? SAME : ONE_ON_STACK;
-      if (isShort && distance < SHORT_DISTANCES) {
-        splice.put8(kind - kind % SHORT_DISTANCES + distance);
-      } else {
-        splice.put8(longKind);
-        splice.put16(distance);
+      int types = splice.read;
+      copyFrame(longKind, isShort, relocation.moved(offset) - newOffset - 1);
+      newOffset = relocation.moved(offset);
+      int again = relocation.repeatsFrame(offset);
+      if (again >= 0 && (left == 1 || relocation.moved(nextFrame(offset)) != again)) {
+        // Any other kind adds or drops variables, which it must not do twice.
+        boolean hasStack = longKind == FULL || longKind == ONE_ON_STACK;
+        splice.read = hasStack ? types : splice.read;
+        copyFrame(hasStack ? longKind : SAME, false, again - newOffset - 1);
+        newOffset = again;
+        count++;
       }
-      if (longKind == FULL) {
-        copyTypes(splice.copy16()); // The types of the variables come before those of the stack.
-        copyTypes(splice.copy16());
-      } else {
-        copyTypes(longKind == ONE_ON_STACK ? 1 : longKind - SAME);
-      }
+    }
+    splice.set(countPosition, 2, count);
+  }
+
+  /** The offset of the frame that is to be read next, given that of the one before. */
+  private int nextFrame(int previous) {
+    int kind = file.unsigned8(splice.read);
+    return previous
+        + 1
+        + (kind < SHORT_KINDS ? kind % SHORT_DISTANCES : file.unsigned16(splice.read + 1));
+  }
+
+  private void copyFrame(int longKind, boolean wasShort, int distance) {
+    if (wasShort && distance >= 0 && distance < SHORT_DISTANCES) {
+      splice.put8((longKind == SAME ? 0 : SHORT_WITH_ONE_ON_STACK) + distance);
+    } else {
+      splice.put8(longKind);
+      splice.put16(distance);
+    }
+    if (longKind == FULL) {
+      copyTypes(splice.copy16()); // The types of the variables come before those of the stack.
+      copyTypes(splice.copy16());
+    } else {
+      copyTypes(longKind == ONE_ON_STACK ? 1 : longKind - SAME);
     }
   }
 

@@ -12,8 +12,8 @@ final class Loops {
    */
   final BitSet counted = new BitSet(0);
 
-  /** The counted jumps whose loop uses no array, and counts by one. */
-  final BitSet arithmetic = new BitSet(0);
+  /** The counted jumps whose loop counts up to a limit, which its {@linkplain #test test} loads. */
+  final BitSet bounded = new BitSet(0);
 
   /** The jumps that close an innermost loop which calls {@link Thread#onSpinWait}. */
   final BitSet spinning = new BitSet(0);
@@ -43,32 +43,57 @@ final class Loops {
 
   private void classify(Code code, int top, int end) {
     boolean calls = false;
-    boolean usesArray = false;
+    boolean mayStoreNull = false; // Loading the limit could then throw, and from the wrong place.
     int last = Opcode.NOP;
     for (int offset = top; offset < end; offset = code.next(offset)) {
       last = code.opcode(offset);
       calls |= Opcode.isCall(last);
-      usesArray |= Opcode.usesArray(last);
+      mayStoreNull |= Opcode.mayStoreReference(last);
       if (last == Opcode.INVOKESTATIC
           && code.file.namesMethod(code.start + offset + 1, "onSpinWait")) {
         spinning.set(end);
       }
     }
     counted.set(end, !calls && last == Opcode.IINC);
-    arithmetic.set(end, counted.get(end) && !usesArray && stepsItsCounter(code, top, end));
+    // A test with a line of its own must run on each turn, for the sake of a breakpoint there.
+    bounded.set(
+        end,
+        counted.get(end)
+            && !mayStoreNull
+            && stepsItsCounter(code, top, end)
+            && test(code, end) >= 0
+            && !code.beginsALine(top));
   }
 
-  /**
-   * Whether the loop ends by stepping, by one, the variable that it begins by loading. That load
-   * proves to the verifier that the variable can be loaded just before the jump.
-   */
+  /** Whether the loop ends by raising the variable that it begins by loading. */
   private static boolean stepsItsCounter(Code code, int top, int end) {
     int slot = code.file.unsigned8(code.start + end - 2);
     int first = code.opcode(top);
     return code.opcode(end) == Opcode.GOTO
-        && Math.abs(code.file.bytes[code.start + end - 1]) == 1
+        && code.file.bytes[code.start + end - 1] > 0
         && (first == Opcode.ILOAD
             ? code.file.unsigned8(code.start + top + 1) == slot
             : slot < 4 && first == Opcode.ILOAD_0 + slot);
+  }
+
+  /**
+   * The branch that leaves the loop closed at {@code end} once its counter has passed a limit, or
+   * -1. Only the counter and the limit come before it, and computing them twice changes nothing.
+   */
+  static int test(Code code, int end) {
+    int limit = code.next(code.target(end, 0));
+    int offset = limit;
+    int depth = 0;
+    for (int effect; offset < end; offset = code.next(offset), depth += effect) {
+      effect = Opcode.effectOnStack(code.opcode(offset));
+      if (effect == Opcode.IMPURE || depth + effect < 1) {
+        break;
+      }
+    }
+    int opcode = code.opcode(offset);
+    boolean isUpperBound = opcode == Opcode.IF_ICMPGE || opcode == Opcode.IF_ICMPGT;
+    // The compiler unrolls a loop whose limit is a small constant, and does it best undisturbed.
+    boolean isBrief = code.opcode(limit) <= Opcode.BIPUSH && code.next(limit) == offset;
+    return depth == 1 && isUpperBound && !isBrief && code.target(offset, 0) > end ? offset : -1;
   }
 }

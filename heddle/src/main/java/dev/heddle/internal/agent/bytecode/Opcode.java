@@ -5,28 +5,45 @@ final class Opcode {
   static final int NOP = 0x00;
   static final int ICONST_M1 = 0x02;
   static final int ICONST_0 = 0x03;
+  static final int ICONST_5 = 0x08;
+  static final int BIPUSH = 0x10;
   static final int SIPUSH = 0x11;
+  static final int LDC = 0x12;
+  static final int LDC_W = 0x13;
   static final int ILOAD = 0x15;
+  static final int ALOAD = 0x19;
   static final int ILOAD_0 = 0x1a;
   static final int ALOAD_0 = 0x2a;
-  static final int IALOAD = 0x2e;
-  static final int SALOAD = 0x35;
-  static final int IASTORE = 0x4f;
-  static final int SASTORE = 0x56;
+  static final int ASTORE = 0x3a;
+  static final int ASTORE_0 = 0x4b;
   static final int POP = 0x57;
+  static final int IADD = 0x60;
+  static final int ISUB = 0x64;
   static final int IINC = 0x84;
   static final int IFEQ = 0x99;
+  static final int IF_ICMPLT = 0xa1;
+  static final int IF_ICMPGE = 0xa2;
+  static final int IF_ICMPGT = 0xa3;
+  static final int IF_ICMPLE = 0xa4;
   static final int GOTO = 0xa7;
   static final int JSR = 0xa8;
   static final int TABLESWITCH = 0xaa;
   static final int LOOKUPSWITCH = 0xab;
   static final int IRETURN = 0xac;
+  static final int GETSTATIC = 0xb2;
+  static final int PUTSTATIC = 0xb3;
+  static final int GETFIELD = 0xb4;
+  static final int PUTFIELD = 0xb5;
   static final int INVOKEVIRTUAL = 0xb6;
   static final int INVOKESTATIC = 0xb8;
   static final int INVOKEDYNAMIC = 0xba;
+  static final int ARRAYLENGTH = 0xbe;
   static final int WIDE = 0xc4;
   static final int IFNULL = 0xc6;
   static final int JSR_W = 0xc9;
+
+  /** The effect of an instruction that may do more than read. */
+  static final int IMPURE = Integer.MIN_VALUE;
 
   /** The length of each instruction, sixteen to a line. It is 0 where the operands decide. */
   private static final String LENGTHS =
@@ -62,8 +79,23 @@ final class Opcode {
     return opcode == TABLESWITCH || opcode == LOOKUPSWITCH;
   }
 
-  static boolean usesArray(int opcode) {
-    return (opcode >= IALOAD && opcode <= SALOAD) || (opcode >= IASTORE && opcode <= SASTORE);
+  /** How many values an instruction that is usual in the limit of a loop adds to the stack. */
+  static int effectOnStack(int opcode) {
+    boolean loadsEarlyVariable = (opcode - ILOAD_0) >>> 2 == 0 || (opcode - ALOAD_0) >>> 2 == 0;
+    return switch (opcode) {
+      case BIPUSH, SIPUSH, LDC, LDC_W, ILOAD, ALOAD, GETSTATIC -> 1;
+      case GETFIELD, ARRAYLENGTH -> 0;
+      case IADD, ISUB -> -1;
+      default -> loadsEarlyVariable || (opcode >= ICONST_M1 && opcode <= ICONST_5) ? 1 : IMPURE;
+    };
+  }
+
+  /** Whether an instruction may put a reference in a variable or a field. */
+  static boolean mayStoreReference(int opcode) {
+    return switch (opcode) {
+      case ASTORE, PUTSTATIC, PUTFIELD, WIDE -> true;
+      default -> (opcode - ASTORE_0) >>> 2 == 0;
+    };
   }
 
   static boolean isCall(int opcode) {

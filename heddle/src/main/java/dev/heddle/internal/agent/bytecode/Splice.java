@@ -29,6 +29,12 @@ final class Splice {
     written += count;
   }
 
+  /** Copies a part of the original once more. */
+  void repeat(int position, int count) {
+    System.arraycopy(file.bytes, position, copy, written, count);
+    written += count;
+  }
+
   void copyUpTo(int position) {
     copy(position - read);
   }

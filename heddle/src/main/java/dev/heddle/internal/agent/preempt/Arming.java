@@ -17,8 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Arms the checks on the stack of a run that reaches none, a step at a time: first the loops
- * nearest the top, and last the counted loop in which it stays, since that stops the loop's
- * vectorisation. Used by the preemptor alone, apart from {@link #suggest}.
+ * nearest the top, and last the counted loop in which it stays, since a check costs most there.
+ * Used by the preemptor alone, apart from {@link #suggest}.
  *
  * <p>Most slow runs end before they could be sampled twice, so each step may come from another run.
  * A method is armed only at its second sighting, since any run may be slow for once.
@@ -96,16 +96,18 @@ final class Arming {
       forgetAt = now + Tuning.SIGHTING_MEMORY;
       sighted.clear();
     }
+    int depth = 0;
+    for (int left = frames; depth < stack.length && left > 0; depth++) {
+      left -= JdkModules.include(stack[depth].getModuleName()) ? 0 : 1;
+    }
     int count = 0;
-    for (int index = 0, left = frames; index < stack.length && left > 0; index++) {
-      left -= JdkModules.include(stack[index].getModuleName()) ? 0 : 1;
-      count += count < Tuning.SITES_A_STEP && arm(stack[index], Kind.LOOP) ? 1 : 0;
+    for (int index = 0; index < depth && count < Tuning.SITES_A_STEP; index++) {
+      count += arm(stack[index], Kind.LOOP) ? 1 : 0;
     }
     for (int index = 0; index < Math.min(stack.length, Tuning.SITES_A_STEP); index++) {
       count += count == 0 && arm(stack[index], Kind.COUNTED_LOOP) ? 1 : 0;
     }
-    for (int index = 0, left = frames; index < stack.length && left > 0; index++) {
-      left -= JdkModules.include(stack[index].getModuleName()) ? 0 : 1;
+    for (int index = 0; index < depth; index++) {
       sighted.set(siteOf(stack[index], Kind.LOOP));
     }
     armed |= count > 0;

@@ -1,0 +1,130 @@
+package dev.heddle.internal.agent.bytecode;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.heddle.Scheduler;
+import dev.heddle.internal.jdk.Bridge;
+import dev.heddle.testing.Await;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** A loop that is cut into strips gives the results of the same loop left alone. */
+class StripsUnderAgent {
+  private static final int LONGEST = 5_000;
+  private static final int[] ENDS = {Integer.MIN_VALUE + LONGEST, -1, 1_024, Integer.MAX_VALUE};
+
+  @SuppressWarnings("NonFinalStaticField") // A loop that calls nothing can read only a field.
+  private static volatile int limit;
+
+  /** The agent leaves alone what this loads. */
+  private static final class BlindLoader extends URLClassLoader {
+    BlindLoader() {
+      super(
+          new URL[] {CountedLoops.class.getProtectionDomain().getCodeSource().getLocation()}, null);
+    }
+
+    @Override
+    protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+      if (name.equals(Bridge.NAME)) {
+        throw new ClassNotFoundException(name);
+      }
+      return super.loadClass(name, resolve);
+    }
+  }
+
+  static Stream<String> loops() {
+    return Arrays.stream(CountedLoops.class.getDeclaredMethods())
+        .filter(
+            method -> Modifier.isPublic(method.getModifiers()) && method.getParameterCount() == 2)
+        .map(Method::getName);
+  }
+
+  private static boolean arm(Class<?> type, String method) {
+    return Sites.arm(Sites.of(type.getName(), method, Sites.Kind.COUNTED_LOOP));
+  }
+
+  @AfterEach
+  void disarm() {
+    Sites.disarmAll();
+  }
+
+  @ParameterizedTest
+  @MethodSource("loops")
+  void theResultsAreTheSameArmedOrNot(String name) throws Exception {
+    Method cut = CountedLoops.class.getMethod(name, int.class, int.class);
+    try (var loader = new BlindLoader()) {
+      Method whole =
+          loader.loadClass(CountedLoops.class.getName()).getMethod(name, int.class, int.class);
+      var comparison =
+          new FutureTask<Void>(
+              () -> {
+                compare(cut, whole);
+                assertThat(arm(CountedLoops.class, name)).isTrue();
+                compare(cut, whole);
+                return null;
+              });
+      Thread.startVirtualThread(comparison);
+      comparison.get();
+    }
+  }
+
+  private static void compare(Method cut, Method whole) throws ReflectiveOperationException {
+    var random = new Random(1);
+    for (int trial = 0; trial < 100; trial++) {
+      int to = ENDS[trial % ENDS.length] - random.nextInt(3);
+      int from = to - List.of(0, 1, 1_024, 1_025, random.nextInt(LONGEST - 3)).get(trial % 5);
+      assertThat(cut.invoke(null, from, to))
+          .as("from %d to %d", from, to)
+          .isEqualTo(whole.invoke(null, from, to));
+    }
+  }
+
+  @Test
+  void aLimitThatFailsDoesSoOnItsOwnLine() throws Exception {
+    try (var loader = new BlindLoader()) {
+      Method whole = loader.loadClass(CountedLoops.class.getName()).getMethod("losingItsArray");
+      assertThat(CountedLoops.losingItsArray()).isEqualTo(whole.invoke(null));
+    }
+  }
+
+  private static long countSlowly() {
+    long hash = 1;
+    for (int index = Integer.MIN_VALUE; index < limit; index++) {
+      hash = hash * 31 % 1_000_003 * 31 % (1_000_033 + (index & 1)) + 1;
+    }
+    return hash;
+  }
+
+  @Test
+  void aRunParksBetweenTwoStrips() throws Exception {
+    limit = Integer.MAX_VALUE;
+    try (var scheduler = Scheduler.builder().procs(1).build()) {
+      List<Thread> threads =
+          Stream.generate(() -> scheduler.go(StripsUnderAgent::countSlowly)).limit(2).toList();
+      try {
+        Await.until(
+            "one parks", () -> threads.stream().anyMatch(StripsUnderAgent::isBetweenStrips));
+      } finally {
+        limit = Integer.MIN_VALUE;
+      }
+    }
+  }
+
+  private static boolean isBetweenStrips(Thread thread) {
+    return Arrays.stream(thread.getStackTrace())
+        .map(StackTraceElement::getMethodName)
+        .toList()
+        .containsAll(List.of("beginStrip", "awaitProcessor"));
+  }
+}
