@@ -71,7 +71,7 @@ public final class AgentSuite implements Suite {
     var figures = new ArrayList<Figure>();
     figures.add(time("Heddle", kernel, setting, "-javaagent:" + MeasuredJar.path()));
     figures.add(time("JDK", kernel, armed ? Setting.VIRTUAL : setting));
-    if (!armed) {
+    if (kernel == Kernel.HASH_MAP && !armed) { // It is slower under any agent.
       figures.add(time("an empty agent", kernel, setting, EmptyAgent.flag()));
     }
     report.cost(title, figures);

@@ -28,9 +28,7 @@ final class LoadedServer implements AutoCloseable {
     }
   }
 
-  /** It may change between those in which the server is not pinned. */
-  Placement placement;
-
+  private final Placement placement;
   private final Process process;
   private final int port;
   private final List<String> classes = new ArrayList<>();

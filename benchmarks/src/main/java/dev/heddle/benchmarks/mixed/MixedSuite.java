@@ -113,7 +113,7 @@ public final class MixedSuite implements Suite {
 
   /** On one core a JVM's compiler threads decide the tail for as long as they have work. */
   private LoadedServer server(Contender contender, Placement placement) throws Exception {
-    List<Object> key = List.of(contender, placement == Placement.PINNED);
+    List<Object> key = List.of(contender, placement);
     LoadedServer server = servers.get(key);
     if (server == null) {
       server = new LoadedServer(contender, placement);
@@ -123,7 +123,6 @@ public final class MixedSuite implements Suite {
         server.load(WARM_UP.perSecond(), WARM_UP_MILLIS);
       }
     }
-    server.placement = placement;
     return server;
   }
 }
