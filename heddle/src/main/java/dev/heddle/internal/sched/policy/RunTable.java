@@ -155,7 +155,8 @@ public final class RunTable {
       return null;
     }
     // One that has hardly run since its probation may be a short one, which the system held up.
-    boolean mayBeShort = state == State.PARKED && first.used < Tuning.SLOW_RUN;
+    boolean mayBeShort =
+        state == State.PARKED && first.used < Tuning.SLOW_RUN && !order.finishInOrder;
     return (mayBeShort ? count(State.RUNNING) < conditions.procs : computing() < limit)
         ? first
         : null;
