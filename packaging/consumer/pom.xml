@@ -16,7 +16,7 @@
     <dependency>
       <groupId>dev.heddle</groupId>
       <artifactId>heddle</artifactId>
-      <version>0.1.0</version>
+      <version>0.2.0</version>
     </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
