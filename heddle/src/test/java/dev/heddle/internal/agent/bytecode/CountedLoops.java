@@ -97,7 +97,7 @@ public final class CountedLoops {
 
   /** The frame at the top of the loop has one value on its stack. */
   public static long withinAnArgument(int from, int to) {
-    return to
+    return (long) to
         + switch (from & 1) {
           case 0 -> {
             for (from = Math.min(from, to); from < to; from++) {
