@@ -24,7 +24,10 @@ import java.lang.classfile.instruction.LookupSwitchInstruction;
 import java.lang.classfile.instruction.SwitchCase;
 import java.lang.classfile.instruction.TableSwitchInstruction;
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * A class as the JDK's ClassFile API reads it, with its checks left out. A place in a method is
@@ -57,32 +60,27 @@ final class Listing {
             .filter(Instruction.class::isInstance)
             .map(Instruction.class::cast)
             .toList();
+    BitSet added = findChecks(all);
     var kept = new ArrayList<Instruction>();
     places = new int[code.codeLength() + 1];
     boolean checked = false;
-    Label shortcut = null;
     for (int index = 0, offset = 0; index < all.size(); index++) {
       Instruction instruction = all.get(index);
-      if (instruction instanceof BranchInstruction branch
-          && code.labelToBci(branch.target()) <= offset
-          && !checked) {
-        unchecked.add(method);
-      }
-      if (isJumpOfCheck(all, index)) {
-        shortcut = ((BranchInstruction) instruction).target();
-      } else if (shortcut != null && instruction instanceof BranchInstruction edge) {
-        assertThat(code.labelToBci(shortcut)).as(method).isEqualTo(code.labelToBci(edge.target()));
-        shortcut = null;
-      }
-      if (isInCheck(all, index)) {
+      if (added.get(index)) {
         checked = true;
       } else if (instruction.opcode() != Opcode.NOP) {
+        if (instruction instanceof BranchInstruction branch
+            && code.labelToBci(branch.target()) <= offset
+            && !checked) {
+          unchecked.add(method);
+        }
         checked = false;
         kept.add(instruction);
       }
       offset += instruction.sizeInBytes();
       places[offset] = kept.size();
     }
+    Set<Integer> stripBodies = verifyJumps(all, added, kept);
     kept.forEach(instruction -> lines.add(describe(instruction)));
     int offset = 0;
     for (CodeElement element : elements) {
@@ -99,33 +97,70 @@ final class Listing {
     }
     for (var table : code.findAttributes(Attributes.stackMapTable())) {
       for (var frame : table.entries()) {
-        lines.add(at(frame.target()) + describe(frame.locals()) + describe(frame.stack()));
+        if (!stripBodies.contains(placeOf(frame.target()))) {
+          lines.add(at(frame.target()) + describe(frame.locals()) + describe(frame.stack()));
+        }
       }
     }
   }
 
-  /**
-   * A check is a counter or zero, a site and a call. A split one is a site, a call, a jump back, a
-   * constant and a second call.
-   */
-  private static boolean isInCheck(List<Instruction> all, int index) {
-    return callsBridge(all, index)
-        || callsBridge(all, index + 1)
-        || isJumpOfCheck(all, index)
-        || (callsBridge(all, index + 2)
-            && ((InvokeInstruction) all.get(index + 2)).name().equalsString("check"));
+  /** The instructions that were added: each call of the bridge, its arguments and its jumps. */
+  private static BitSet findChecks(List<Instruction> all) {
+    var added = new BitSet();
+    for (int index = 0; index < all.size(); index++) {
+      switch (hookOf(all.get(index))) {
+        case "check", "look" -> added.set(index - 1, index + 1);
+        case "isDue" -> added.set(index - 1, index + 2);
+        case "beginStrip" -> added.set(index - 2, index + 1);
+        case "endOfStrip" -> {
+          int loads = loadsOfTest(all, index);
+          added.set(index - 1 - loads, index + 3 + loads);
+        }
+        default -> {}
+      }
+    }
+    return added;
   }
 
-  private static boolean isJumpOfCheck(List<Instruction> all, int index) {
-    return index > 0
-        && callsBridge(all, index - 1)
-        && ((InvokeInstruction) all.get(index - 1)).name().equalsString("isDue");
+  /** The length, without its branch, of the test that is repeated after the end of a strip. */
+  private static int loadsOfTest(List<Instruction> all, int call) {
+    int loads = 0;
+    while (!(all.get(call + 2 + loads) instanceof BranchInstruction)) {
+      loads++;
+    }
+    return loads;
   }
 
-  private static boolean callsBridge(List<Instruction> all, int index) {
-    return index < all.size()
-        && all.get(index) instanceof InvokeInstruction call
-        && call.owner().name().equalsString(Bridge.INTERNAL_NAME);
+  /** Asserts where the added jumps lead, and returns the places at which strips begin. */
+  private Set<Integer> verifyJumps(List<Instruction> all, BitSet added, List<Instruction> kept) {
+    var bodies = new HashSet<Integer>();
+    for (int index = 0; index < all.size(); index++) {
+      String hook = hookOf(all.get(index));
+      if (!hook.equals("isDue") && !hook.equals("endOfStrip")) {
+        continue;
+      }
+      int edge = added.nextClearBit(index);
+      while (all.get(edge).opcode() == Opcode.NOP) {
+        edge++;
+      }
+      int top = placeOf(((BranchInstruction) all.get(edge)).target());
+      int back = placeOf(((BranchInstruction) all.get(index + 1)).target());
+      int test = hook.equals("isDue") ? 0 : loadsOfTest(all, index) + 1;
+      assertThat(back).isEqualTo(top + test);
+      for (int step = 0; step < test; step++) {
+        assertThat(describe(all.get(index + 2 + step))).isEqualTo(describe(kept.get(top + step)));
+        bodies.add(back);
+      }
+    }
+    return bodies;
+  }
+
+  /** The method of the bridge that an instruction calls, or an empty name. */
+  private static String hookOf(Instruction instruction) {
+    return instruction instanceof InvokeInstruction call
+            && call.owner().name().equalsString(Bridge.INTERNAL_NAME)
+        ? call.name().stringValue()
+        : "";
   }
 
   private String describe(Instruction instruction) {
@@ -154,10 +189,14 @@ final class Listing {
         .toString();
   }
 
+  private int placeOf(Label label) {
+    return places[code.labelToBci(label)];
+  }
+
   private String at(Label... labels) {
     var text = new StringBuilder();
     for (Label label : labels) {
-      text.append(" @").append(places[code.labelToBci(label)]);
+      text.append(" @").append(placeOf(label));
     }
     return text.toString();
   }
