@@ -29,7 +29,7 @@ public final class UnchangedServersSuite implements Suite {
         report,
         workload,
         load,
-        5,
+        3,
         Contender.agent("Heddle", server, service),
         Contender.jdk("JDK", server, service));
   }

@@ -37,7 +37,7 @@ public final class SchedulerSuite implements Suite {
       var heddle = Contender.library("Heddle", Workloads.class, workload, count, "heddle");
       report.compare(
           title,
-          5,
+          3,
           heddle,
           heddle.withAgent(),
           Contender.jdk("JDK", Workloads.class, workload, count, "jdk"),
