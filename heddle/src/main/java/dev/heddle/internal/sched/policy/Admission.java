@@ -184,9 +184,11 @@ public final class Admission {
     bound = pauses ? bound : unpausedComputers.update(now, computing, procs, given.newWait);
     detachers.base = bound + unpaused;
     int detached = computing - table.count(LongRun.State.CONTENDING);
-    mayDetach =
-        detached < detachers.update(now, detached, procs, given.wokenWait)
-            && toPause < (given.pausing == Pausing.PREPARING ? 2 : 3) * procs;
+    boolean pausesLag =
+        given.pausing == Pausing.PREPARING
+            ? toPause >= 2 * procs
+            : table.needsPauses && toPause >= 3 * procs;
+    mayDetach = detached < detachers.update(now, detached, procs, given.wokenWait) && !pausesLag;
     return bound - computing;
   }
 

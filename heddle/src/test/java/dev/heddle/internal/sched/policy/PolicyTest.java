@@ -370,6 +370,16 @@ class PolicyTest {
     assertThat(table.toPause(Tuning.PAUSE_GRACE)).isNotNull();
   }
 
+  @AtEachSize
+  void runsThatAreSparedAPauseDoNotKeepAnotherFromLosingItsProcessor(int procs) {
+    RunTable table = withDetached(procs, Tuning.SPARED_A_PROCESSOR * procs);
+    table.conditions.pausing = Admission.Pausing.READY;
+    table.judge(SLICE);
+    assertThat(table.admission.mayDetach).isTrue();
+    table.judge(Tuning.PAUSE_GRACE);
+    assertThat(table.admission.mayDetach).isFalse();
+  }
+
   private static RunTable withDetached(int procs, int count) {
     var table = new RunTable(SLICE, HEAP, HEAP);
     table.conditions.procs = procs;
