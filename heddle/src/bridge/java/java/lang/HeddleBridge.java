@@ -52,6 +52,10 @@ public final class HeddleBridge {
   /** A strip counts as so many checks, so that a run with slow turns soon takes its first look. */
   private static final int STRIP_WEIGHT = 8;
 
+  /** Never written, which the compiler cannot know. */
+  @SuppressWarnings("FieldCanBeFinal")
+  private static int zero;
+
   private static @Stable MutableCallSite[] sites;
   private static @Stable MethodHandle disarmed;
   private static @Stable Class<?> workerType;
@@ -199,22 +203,50 @@ public final class HeddleBridge {
       Thread carrier = Thread.currentCarrierThread();
       // The compiler drops the safepoint poll of a counted loop that calls something, so other
       // threads must make the call too, now and then.
-      if (carrier.getClass() == workerType
-          ? countDown(carrier, 1)
+      if (workerType.isInstance(carrier)
+          ? countDown(carrier, 1) <= 0
           : (byte) ++TURNS[(int) carrier.threadId() * 16 & (TURNS.length - 1)] == 0) {
         look(site);
       }
     }
   }
 
-  /** The first half of a check whose {@link #look} stands outside the loop. */
+  /**
+   * The first half of a check, whose {@link #look} stands outside the loop and is due unless the
+   * result is positive. The safepoint of the jump back keeps that result, so a boolean would have
+   * to be computed in each turn.
+   */
   @ForceInline
-  public static boolean isDue(int site) {
+  public static int checksLeft(int site) {
     if (!isArmed(site)) {
-      return false;
+      return 1;
     }
     Thread carrier = Thread.currentCarrierThread();
-    return carrier.getClass() == workerType && countDown(carrier, 1);
+    return workerType.isInstance(carrier) ? countDown(carrier, 1) : 1;
+  }
+
+  /** The same number, which the compiler takes for another, with a register of its own. */
+  @ForceInline
+  public static int copy(int number) {
+    return number + zero;
+  }
+
+  /** As {@link #copy(int)}. */
+  @ForceInline
+  public static long copy(long number) {
+    return number + zero;
+  }
+
+  /** As {@link #copy(int)}, bit for bit. */
+  @ForceInline
+  public static float copy(float number) {
+    return Float.intBitsToFloat(copy(Float.floatToRawIntBits(number)));
+  }
+
+  /** As {@link #copy(int)}, bit for bit. */
+  @ForceInline
+  public static double copy(double number) {
+    return Double.longBitsToDouble(copy(Double.doubleToRawLongBits(number)));
   }
 
   /** The check of a loop that is about to run a strip of turns, from {@code counter} upward. */
@@ -222,12 +254,14 @@ public final class HeddleBridge {
   public static void beginStrip(int counter, int site) {
     if (isArmed(site)) {
       Thread carrier = Thread.currentCarrierThread();
-      if (carrier.getClass() == workerType) {
-        if (countDown(carrier, STRIP_WEIGHT)) {
+      if (workerType.isInstance(carrier)) {
+        if (countDown(carrier, STRIP_WEIGHT) <= 0) {
           look(site);
         }
         UNSAFE.putInt(
-            carrier, stripEndOffset, Math.min(counter, Integer.MAX_VALUE - STRIP) + STRIP);
+            asWorker(carrier),
+            stripEndOffset,
+            Math.min(counter, Integer.MAX_VALUE - STRIP) + STRIP);
       }
     }
   }
@@ -239,8 +273,8 @@ public final class HeddleBridge {
       return limit;
     }
     Thread carrier = Thread.currentCarrierThread();
-    return carrier.getClass() == workerType
-        ? Math.min(limit, UNSAFE.getInt(carrier, stripEndOffset))
+    return workerType.isInstance(carrier)
+        ? Math.min(limit, UNSAFE.getInt(asWorker(carrier), stripEndOffset))
         : limit;
   }
 
@@ -250,10 +284,17 @@ public final class HeddleBridge {
   }
 
   @ForceInline
-  private static boolean countDown(Thread worker, int checks) {
+  private static int countDown(Thread carrier, int checks) {
+    Object worker = asWorker(carrier);
     int left = UNSAFE.getInt(worker, countdownOffset) - checks;
     UNSAFE.putInt(worker, countdownOffset, left);
-    return left <= 0;
+    return left;
+  }
+
+  /** Tells the compiler the type, so that it takes an access by offset for that of a field. */
+  @ForceInline
+  private static Object asWorker(Thread carrier) {
+    return workerType.cast(carrier);
   }
 
   /**
@@ -262,7 +303,7 @@ public final class HeddleBridge {
   @DontInline
   public static void look(int site) {
     Thread carrier = Thread.currentCarrierThread();
-    if (carrier.getClass() == workerType) {
+    if (workerType.isInstance(carrier)) {
       UNSAFE.putInt(
           carrier,
           countdownOffset,

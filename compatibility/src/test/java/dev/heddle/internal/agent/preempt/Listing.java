@@ -18,9 +18,11 @@ import java.lang.classfile.instruction.DiscontinuedInstruction.JsrInstruction;
 import java.lang.classfile.instruction.ExceptionCatch;
 import java.lang.classfile.instruction.InvokeInstruction;
 import java.lang.classfile.instruction.LineNumber;
+import java.lang.classfile.instruction.LoadInstruction;
 import java.lang.classfile.instruction.LocalVariable;
 import java.lang.classfile.instruction.LocalVariableType;
 import java.lang.classfile.instruction.LookupSwitchInstruction;
+import java.lang.classfile.instruction.StoreInstruction;
 import java.lang.classfile.instruction.SwitchCase;
 import java.lang.classfile.instruction.TableSwitchInstruction;
 import java.util.ArrayList;
@@ -109,8 +111,18 @@ final class Listing {
     var added = new BitSet();
     for (int index = 0; index < all.size(); index++) {
       switch (hookOf(all.get(index))) {
-        case "check", "look" -> added.set(index - 1, index + 1);
-        case "isDue" -> added.set(index - 1, index + 2);
+        case "check" -> added.set(index - 1, index + 1);
+        case "look" -> {
+          int copies = 0;
+          while (hookOf(all.get(index - 2 - 2 * copies)).equals("copy")) {
+            copies++;
+            var load = (LoadInstruction) all.get(index - 1 - 2 * copies);
+            var store = (StoreInstruction) all.get(index + copies);
+            assertThat(store.slot()).isEqualTo(load.slot());
+          }
+          added.set(index - 1 - 2 * copies, index + 1 + copies);
+        }
+        case "checksLeft" -> added.set(index - 1, index + 2);
         case "beginStrip" -> added.set(index - 2, index + 1);
         case "endOfStrip" -> {
           int loads = loadsOfTest(all, index);
@@ -136,7 +148,7 @@ final class Listing {
     var bodies = new HashSet<Integer>();
     for (int index = 0; index < all.size(); index++) {
       String hook = hookOf(all.get(index));
-      if (!hook.equals("isDue") && !hook.equals("endOfStrip")) {
+      if (!hook.equals("checksLeft") && !hook.equals("endOfStrip")) {
         continue;
       }
       int edge = added.nextClearBit(index);
@@ -145,7 +157,7 @@ final class Listing {
       }
       int top = placeOf(((BranchInstruction) all.get(edge)).target());
       int back = placeOf(((BranchInstruction) all.get(index + 1)).target());
-      int test = hook.equals("isDue") ? 0 : loadsOfTest(all, index) + 1;
+      int test = hook.equals("checksLeft") ? 0 : loadsOfTest(all, index) + 1;
       assertThat(back).isEqualTo(top + test);
       for (int step = 0; step < test; step++) {
         assertThat(describe(all.get(index + 2 + step))).isEqualTo(describe(kept.get(top + step)));

@@ -10,8 +10,21 @@ import org.jspecify.annotations.Nullable;
  * slow: Spring Boot started 900 ms later with the JDK's ClassFile API, and 560 ms later with ASM.
  */
 public final class CheckInserter {
-  /** Room for the constants that name the bridge's five methods. */
-  private static final int POOL_GROWTH = 384;
+  /** The names and descriptors of the bridge's methods, as {@link MethodChecks} numbers them. */
+  private static final String[][] HOOKS = {
+    {"check", "(I)V"},
+    {"checksLeft", "(I)I"},
+    {"look", "(I)V"},
+    {"beginStrip", "(II)V"},
+    {"endOfStrip", "(II)I"},
+    {"copy", "(I)I"},
+    {"copy", "(J)J"},
+    {"copy", "(F)F"},
+    {"copy", "(D)D"}
+  };
+
+  /** Room for the constants that name one of them. */
+  private static final int HOOK_GROWTH = 80;
 
   private CheckInserter() {}
 
@@ -22,17 +35,17 @@ public final class CheckInserter {
     if (changes.isEmpty()) {
       return null;
     }
-    int growth = POOL_GROWTH;
+    int growth = 0;
+    int hooks = MethodChecks.COPY;
     for (int index = 0; index < changes.size(); index++) {
       growth += changes.get(index).mostGrowth();
+      hooks = changes.get(index).carriedWords > 0 ? HOOKS.length : hooks;
     }
-    var splice = new Splice(file, growth);
-    int firstConstant = splice.extendPool(5);
-    splice.putHook(firstConstant, MethodChecks.CHECK, "check", "(I)V");
-    splice.putHook(firstConstant, MethodChecks.IS_DUE, "isDue", "(I)Z");
-    splice.putHook(firstConstant, MethodChecks.LOOK, "look", "(I)V");
-    splice.putHook(firstConstant, MethodChecks.BEGIN_STRIP, "beginStrip", "(II)V");
-    splice.putHook(firstConstant, MethodChecks.END_OF_STRIP, "endOfStrip", "(II)I");
+    var splice = new Splice(file, growth + hooks * HOOK_GROWTH);
+    int firstConstant = splice.extendPool(hooks);
+    for (int index = 0; index < hooks; index++) {
+      splice.putHook(firstConstant, index, HOOKS[index][0], HOOKS[index][1]);
+    }
     String className = file.name();
     for (int index = 0; index < changes.size(); index++) {
       changes.get(index).write(splice, className, firstConstant);
@@ -50,8 +63,8 @@ public final class CheckInserter {
       if (code == null || !code.mayLoop() || file.isText(name, "<clinit>")) {
         continue;
       }
-      var loops = new Loops(code);
-      if (!loops.backEdges.isEmpty()) {
+      List<Loop> loops = code.loops();
+      if (!loops.isEmpty()) {
         var checks = new MethodChecks(file.text(name), code, loops);
         if (checks.fit()) {
           changes.add(checks);

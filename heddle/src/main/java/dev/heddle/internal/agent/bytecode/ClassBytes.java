@@ -153,9 +153,17 @@ final class ClassBytes {
 
   /** The position of a method's {@code Code} attribute, or -1. */
   int codeOf(int method) {
-    int position = method + MEMBER_HEADER + 2;
-    for (int left = unsigned16(method + MEMBER_HEADER); left > 0; left--) {
-      if (isText(position, "Code")) {
+    return findAttribute(method + MEMBER_HEADER, "Code", 0);
+  }
+
+  /**
+   * The first attribute of a name after {@code after}, in the list whose count is at {@code list};
+   * or -1.
+   */
+  int findAttribute(int list, String name, int after) {
+    int position = list + 2;
+    for (int left = unsigned16(list); left > 0; left--) {
+      if (position > after && isText(position, name)) {
         return position;
       }
       position = afterAttribute(position);

@@ -1,5 +1,7 @@
 package dev.heddle.internal.agent.bytecode;
 
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 
 /** The instructions of one method, read where they lie. An offset counts from the first of them. */
@@ -16,6 +18,9 @@ final class Code {
   final int start;
 
   final int length;
+
+  /** Whether {@link #loops} has seen a switch, whose table is aligned to four bytes. */
+  boolean hasSwitch;
 
   Code(ClassBytes file, int attribute) {
     this.file = file;
@@ -44,6 +49,32 @@ final class Code {
       position += size;
     }
     return false;
+  }
+
+  /** The loops, in the order of their back edges. */
+  List<Loop> loops() {
+    var loops = new ArrayList<Loop>();
+    for (int offset = 0, latestEdge = -1; offset < length; offset = next(offset)) {
+      int top = Integer.MAX_VALUE;
+      for (int index = isSubroutineCall(opcode(offset)) ? 0 : jumps(offset); index > 0; index--) {
+        top = Math.min(top, target(offset, index - 1));
+      }
+      hasSwitch |= top != Integer.MAX_VALUE && Opcode.isSwitch(opcode(offset));
+      if (top <= offset) {
+        loops.add(new Loop(this, top, offset, latestEdge < top));
+        latestEdge = offset;
+      }
+    }
+    return loops;
+  }
+
+  /** The variable that an instruction loads, stores or steps. */
+  int slot(int offset) {
+    int opcode = opcode(offset);
+    if (Opcode.length(opcode) > 1) {
+      return file.unsigned8(start + offset + 1);
+    }
+    return (opcode - (opcode < Opcode.ISTORE ? Opcode.ILOAD_0 : Opcode.ISTORE_0)) % 4;
   }
 
   /** The offset of the following instruction. */
@@ -77,22 +108,18 @@ final class Code {
   boolean beginsALine(int offset) {
     int handlers = start + length;
     int tables = handlers + 2 + 8 * file.unsigned16(handlers);
-    int table = tables + 2;
-    for (int left = file.unsigned16(tables); left > 0; left--) {
+    for (int table = 0; (table = file.findAttribute(tables, "LineNumberTable", table)) >= 0; ) {
       int end = file.afterAttribute(table);
-      if (file.isText(table, "LineNumberTable")) {
-        for (int entry = table + ClassBytes.ATTRIBUTE_HEADER + 2; entry < end; entry += 4) {
-          if (file.unsigned16(entry) == offset) {
-            return true;
-          }
+      for (int entry = table + ClassBytes.ATTRIBUTE_HEADER + 2; entry < end; entry += 4) {
+        if (file.unsigned16(entry) == offset) {
+          return true;
         }
       }
-      table = end;
     }
     return false;
   }
 
-  static boolean isSubroutineCall(int opcode) {
+  private static boolean isSubroutineCall(int opcode) {
     return opcode == Opcode.JSR || opcode == Opcode.JSR_W;
   }
 

@@ -1,6 +1,8 @@
 package dev.heddle.internal.agent.bytecode;
 
+import dev.heddle.internal.agent.bytecode.Loop.Accumulator;
 import java.util.Arrays;
+import java.util.List;
 
 /**
  * The checks of one method. Each stands before a <i>back edge</i>, an instruction that jumps
@@ -8,7 +10,10 @@ import java.util.Arrays;
  *
  * <p>Most checks are <i>split</i>: they jump back themselves unless a call of the scheduler is due.
  * The JIT compiler then sees an inner loop that calls nothing, which it can unroll and hoist loads
- * from.
+ * from. Around that call it holds copies of the loop's {@linkplain Loop#accumulators accumulators},
+ * which then replace them: the compiler would otherwise keep them in memory all through the loop.
+ * No debugger can change one meanwhile, since HotSpot lets it set only a virtual thread's top
+ * frame.
  *
  * <p>A loop that counts up to a limit is cut into <i>strips</i> of turns, and checked only between
  * them, so that it keeps its registers and its vector instructions:
@@ -27,11 +32,17 @@ import java.util.Arrays;
  */
 final class MethodChecks implements CodeTables.Relocation {
   // The bridge's methods, in the order of their constants.
-  static final int CHECK = 0;
-  static final int IS_DUE = 1;
-  static final int LOOK = 2;
-  static final int BEGIN_STRIP = 3;
-  static final int END_OF_STRIP = 4;
+  private static final int CHECK = 0;
+  private static final int CHECKS_LEFT = 1;
+  private static final int LOOK = 2;
+  private static final int BEGIN_STRIP = 3;
+  private static final int END_OF_STRIP = 4;
+
+  /** The first of four, one for each type of accumulator. */
+  static final int COPY = 5;
+
+  /** The length of a load, a call of {@link #COPY} and a store. */
+  private static final int CARRY = 7;
 
   /** The length of a call of the bridge, with its site. */
   private static final int CALL = 6;
@@ -41,7 +52,6 @@ final class MethodChecks implements CodeTables.Relocation {
 
   private final String method;
   private final Code code;
-  private final Loops loops;
 
   /**
    * The instructions at which code is added, in order: it comes before a back edge, and after the
@@ -49,46 +59,58 @@ final class MethodChecks implements CodeTables.Relocation {
    */
   private final int[] places;
 
-  /** The back edge to which each place belongs. */
-  private final int[] edges;
+  /** The loop to which each place belongs. */
+  private final Loop[] loops;
 
   /** The bytes that are added at the places before each, and last at all of them. */
   private final int[] growth;
 
-  MethodChecks(String method, Code code, Loops loops) {
+  private int count;
+
+  /** The most words that copies of accumulators take on the stack. */
+  int carriedWords;
+
+  MethodChecks(String method, Code code, List<Loop> found) {
     this.method = method;
     this.code = code;
-    this.loops = loops;
-    places = new int[loops.backEdges.cardinality() + loops.bounded.cardinality()];
-    edges = new int[places.length];
+    places = new int[2 * found.size()];
+    loops = new Loop[places.length];
     growth = new int[places.length + 1];
-    for (int index = 0, edge = -1; index < places.length; index++) {
-      edge = loops.backEdges.nextSetBit(edge + 1);
-      int width = isSplit(edge) ? 2 * CALL + 1 : CALL;
-      if (loops.bounded.get(edge)) {
-        int test = Loops.test(code, edge);
-        addPlace(index++, test, edge, 2 + CALL);
-        width = 2 * (code.next(test) - code.target(edge, 0)) + CALL;
+    for (int index = 0; index < found.size(); index++) {
+      Loop loop = found.get(index);
+      if (loop.test >= 0) {
+        addPlace(loop.test, loop, 2 + CALL);
+        addPlace(loop.edge, loop, 2 * (code.next(loop.test) - loop.top) + CALL);
+      } else if (isSplit(loop)) {
+        Accumulator[] carried = loop.accumulators;
+        int words = 0;
+        for (Accumulator each : carried) {
+          words += each.words();
+        }
+        carriedWords = Math.max(carriedWords, words);
+        addPlace(loop.edge, loop, 2 * CALL + 1 + CARRY * carried.length);
+      } else {
+        addPlace(loop.edge, loop, CALL);
       }
-      addPlace(index, edge, edge, width);
     }
   }
 
-  private void addPlace(int index, int offset, int edge, int width) {
-    places[index] = offset;
-    edges[index] = edge;
+  private void addPlace(int offset, Loop loop, int width) {
+    places[count] = offset;
+    loops[count] = loop;
     // Padding keeps the tables of switches aligned.
-    growth[index + 1] = growth[index] + (loops.hasSwitch ? (width + 3) & ~3 : width);
+    growth[count + 1] = growth[count] + (code.hasSwitch ? (width + 3) & ~3 : width);
+    count++;
   }
 
-  private boolean isSplit(int edge) {
-    return code.opcode(edge) == Opcode.GOTO;
+  private boolean isSplit(Loop loop) {
+    return code.opcode(loop.edge) == Opcode.GOTO;
   }
 
   /** The most that these checks add to the class, counting longer and repeated frames. */
   int mostGrowth() {
     int tables = code.file.afterAttribute(code.attribute) - code.start - code.length;
-    return growth[places.length] + 3 * places.length + (loops.bounded.isEmpty() ? 0 : tables);
+    return growth[count] + 3 * count + (2 * count > places.length ? tables : 0);
   }
 
   /** Whether every jump stays within 16 bits, and a method that could be compiled still can. */
@@ -99,15 +121,20 @@ final class MethodChecks implements CodeTables.Relocation {
 
   @Override
   public int moved(int offset) {
-    int found = Arrays.binarySearch(places, offset);
-    return offset + growth[found < 0 ? -found - 1 : found];
+    return offset + growth[placeFrom(offset)];
+  }
+
+  /** The index of the first place that is not before {@code offset}. */
+  private int placeFrom(int offset) {
+    int found = Arrays.binarySearch(places, 0, count, offset);
+    return found < 0 ? -found - 1 : found;
   }
 
   @Override
   public int repeatsFrame(int offset) {
-    int edge = loops.backEdges.nextSetBit(offset);
-    boolean topsStrips = edge >= 0 && loops.bounded.get(edge) && code.target(edge, 0) == offset;
-    return topsStrips ? moved(code.next(Loops.test(code, edge))) : -1;
+    int place = placeFrom(offset);
+    boolean topsStrips = place < count && loops[place].test >= 0 && loops[place].top == offset;
+    return topsStrips ? moved(code.next(loops[place].test)) : -1;
   }
 
   /** Copies on to the end of this method's code, given the first of the new constants. */
@@ -115,23 +142,22 @@ final class MethodChecks implements CodeTables.Relocation {
     splice.copyUpTo(code.attribute);
     int attribute = splice.written;
     splice.copy(ClassBytes.ATTRIBUTE_HEADER);
-    splice.put16(splice.take16() + 1); // A site goes on the stack.
+    splice.put16(splice.take16() + 1 + carriedWords); // A site goes on the stack too.
     splice.copyUpTo(code.start);
     int start = splice.written;
     splice.set(start - 4, 4, moved(code.length));
     for (int offset = 0, place = 0; offset < code.length; offset = code.next(offset)) {
       if (code.jumps(offset) > 0) {
         splice.copyUpTo(code.start + offset);
-        int edge = place < places.length && places[place] == offset ? edges[place++] : -1;
-        if (edge == offset) {
-          writeCheck(splice, site(className, edge), edge, constants, start);
+        Loop loop = place < count && places[place] == offset ? loops[place++] : null;
+        if (loop != null && loop.edge == offset) {
+          writeCheck(splice, site(className, loop), loop, constants, start);
           padUpTo(splice, start + moved(offset + 1) - 1);
         }
         copyJump(splice, offset, splice.written - start);
-        if (edge > offset) {
-          splice.put8(Opcode.ILOAD); // It loads the variable that the loop steps.
-          splice.put8(code.file.unsigned8(code.start + edge - 2));
-          writeCall(splice, site(className, edge), Splice.hook(constants, BEGIN_STRIP));
+        if (loop != null && loop.test == offset) {
+          writeVariable(splice, Opcode.ILOAD, loop.counter());
+          writeCall(splice, site(className, loop), Splice.hook(constants, BEGIN_STRIP));
           padUpTo(splice, start + moved(code.next(offset)));
         }
       }
@@ -141,38 +167,58 @@ final class MethodChecks implements CodeTables.Relocation {
     splice.endAttribute(attribute);
   }
 
-  /** The number that an edge's calls pass, which is negative in a loop that waits by spinning. */
-  private int site(String className, int edge) {
-    boolean counted = loops.counted.get(edge);
-    int site = Sites.of(className, method, counted ? Sites.Kind.COUNTED_LOOP : Sites.Kind.LOOP);
+  /** The number that a loop's calls pass, which is negative if it waits by spinning. */
+  private int site(String className, Loop loop) {
+    int site =
+        Sites.of(className, method, loop.isCounted ? Sites.Kind.COUNTED_LOOP : Sites.Kind.LOOP);
     Sites.add(site);
-    return loops.spinning.get(edge) ? site | 1 << 15 : site;
+    return loop.spins ? site | 1 << 15 : site;
   }
 
-  private void writeCheck(Splice splice, int site, int edge, int constants, int start) {
-    int top = code.target(edge, 0);
-    if (loops.bounded.get(edge)) {
-      int test = Loops.test(code, edge);
+  private void writeCheck(Splice splice, int site, Loop loop, int constants, int start) {
+    int top = loop.top;
+    int test = loop.test;
+    if (test >= 0) {
       int staysIf = code.opcode(test) == Opcode.IF_ICMPGE ? Opcode.IF_ICMPLT : Opcode.IF_ICMPLE;
       splice.repeat(code.start + top, test - top);
       writeCall(splice, site, Splice.hook(constants, END_OF_STRIP));
       writeBranch(splice, staysIf, start + moved(code.next(test)));
       splice.repeat(code.start + top, test - top);
       writeBranch(splice, code.opcode(test), start + moved(code.target(test, 0)));
-    } else if (isSplit(edge)) {
-      writeCall(splice, site, Splice.hook(constants, IS_DUE));
-      writeBranch(splice, Opcode.IFEQ, start + moved(top));
-      splice.put8(loops.spinning.get(edge) ? Opcode.ICONST_M1 : Opcode.ICONST_0);
-      splice.put8(Opcode.INVOKESTATIC);
-      splice.put16(Splice.hook(constants, LOOK));
+    } else if (isSplit(loop)) {
+      writeCall(splice, site, Splice.hook(constants, CHECKS_LEFT));
+      writeBranch(splice, Opcode.IFGT, start + moved(top));
+      writeLook(splice, loop, constants);
     } else {
       writeCall(splice, site, Splice.hook(constants, CHECK));
     }
   }
 
+  private void writeLook(Splice splice, Loop loop, int constants) {
+    Accumulator[] carried = loop.accumulators;
+    for (Accumulator each : carried) {
+      writeVariable(splice, Opcode.ILOAD + each.type(), each.slot());
+      writeCall(splice, Splice.hook(constants, COPY + each.type()));
+    }
+    splice.put8(loop.spins ? Opcode.ICONST_M1 : Opcode.ICONST_0);
+    writeCall(splice, Splice.hook(constants, LOOK));
+    for (int index = carried.length - 1; index >= 0; index--) {
+      writeVariable(splice, Opcode.ISTORE + carried[index].type(), carried[index].slot());
+    }
+  }
+
+  private static void writeVariable(Splice splice, int opcode, int slot) {
+    splice.put8(opcode);
+    splice.put8(slot);
+  }
+
   private static void writeCall(Splice splice, int site, int hook) {
     splice.put8(Opcode.SIPUSH);
     splice.put16(site);
+    writeCall(splice, hook);
+  }
+
+  private static void writeCall(Splice splice, int hook) {
     splice.put8(Opcode.INVOKESTATIC);
     splice.put16(hook);
   }

@@ -1,8 +1,9 @@
 package dev.heddle.internal.agent.bytecode;
 
 import java.util.function.IntBinaryOperator;
+import java.util.stream.IntStream;
 
-/** Loops that are cut into strips, each from one number to another. Any loader can load it. */
+/** Loops whose checks need care, each from one number to another. Any loader can load it. */
 public final class CountedLoops {
   private int limit;
   private int[] numbers = {};
@@ -140,6 +141,59 @@ public final class CountedLoops {
       return lost.getStackTrace()[0].getLineNumber();
     }
     throw new AssertionError("the array was not lost");
+  }
+
+  public static long withTwoIntegers(int from, int to) {
+    int odd = 0;
+    long hash = 0;
+    var numbers = IntStream.range(from, to).iterator();
+    while (numbers.hasNext()) {
+      odd += 3;
+      hash = hash * 31 + numbers.nextInt() + odd;
+    }
+    return hash + odd;
+  }
+
+  /** Arithmetic would lose the sign of the zero. */
+  public static long withTwoFractions(int from, int to) {
+    double zero = -0.0;
+    float sum = 0;
+    for (long index = from; index < to; index++) {
+      zero *= 2;
+      sum += (index & 0xff) / 7f;
+    }
+    return Double.doubleToRawLongBits(zero) + Float.floatToRawIntBits(sum);
+  }
+
+  /**
+   * Neither of the body's variables has a value at the end of every turn, and they share a slot.
+   */
+  public static long withVariablesOfItsOwn(int from, int to) {
+    var hash = new long[1];
+    var numbers = IntStream.range(from, to).iterator();
+    while (numbers.hasNext()) {
+      if (hash[0] % 2 == 0) {
+        int narrow = numbers.nextInt();
+        narrow++;
+        hash[0] += narrow;
+      } else {
+        double wide = numbers.nextInt();
+        wide *= wide;
+        hash[0] ^= (long) wide;
+      }
+    }
+    return hash[0];
+  }
+
+  /** Its test has a line of its own, where a breakpoint must be met in each turn. */
+  static long withATestOnItsOwnLine(int from, int to) {
+    long hash = 0;
+    int index = from;
+    while (index < to) {
+      hash = hash * 31 + index;
+      index++;
+    }
+    return hash;
   }
 
   public static long nested(int from, int to) {

@@ -3,8 +3,11 @@ package dev.heddle.internal.agent.bytecode;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.heddle.Scheduler;
+import dev.heddle.internal.agent.bytecode.Loop.Accumulator;
 import dev.heddle.internal.jdk.Bridge;
 import dev.heddle.testing.Await;
+import java.io.IOException;
+import java.io.InputStream;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.net.URL;
@@ -13,13 +16,14 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.FutureTask;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** A loop that is cut into strips gives the results of the same loop left alone. */
+/** A loop with checks gives the results of the same loop left alone. */
 class StripsUnderAgent {
   private static final int LONGEST = 5_000;
   private static final int[] ENDS = {Integer.MIN_VALUE + LONGEST, -1, 1_024, Integer.MAX_VALUE};
@@ -51,7 +55,11 @@ class StripsUnderAgent {
   }
 
   private static boolean arm(Class<?> type, String method) {
-    return Sites.arm(Sites.of(type.getName(), method, Sites.Kind.COUNTED_LOOP));
+    boolean armed = false;
+    for (Sites.Kind kind : Sites.Kind.values()) {
+      armed |= Sites.arm(Sites.of(type.getName(), method, kind));
+    }
+    return armed;
   }
 
   @AfterEach
@@ -96,6 +104,33 @@ class StripsUnderAgent {
       Method whole = loader.loadClass(CountedLoops.class.getName()).getMethod("losingItsArray");
       assertThat(CountedLoops.losingItsArray()).isEqualTo(whole.invoke(null));
     }
+  }
+
+  private static Loop loopOf(String name) throws IOException {
+    try (InputStream in = CountedLoops.class.getResourceAsStream("CountedLoops.class")) {
+      var file = new ClassBytes(in.readAllBytes());
+      int method =
+          IntStream.of(file.methods())
+              .filter(each -> file.isText(each + 2, name))
+              .findFirst()
+              .orElseThrow();
+      return new Code(file, file.codeOf(method)).loops().getFirst();
+    }
+  }
+
+  @Test
+  void aLoopWhoseTestHasALineOfItsOwnIsNotCut() throws IOException {
+    assertThat(loopOf("below").test).isPositive();
+    assertThat(loopOf("withATestOnItsOwnLine").test).isNegative();
+  }
+
+  @Test
+  void accumulatorsAreTheNumbersThatPassFromTurnToTurn() throws IOException {
+    assertThat(loopOf("withTwoIntegers").accumulators)
+        .containsExactly(new Accumulator(2, 0), new Accumulator(3, 1));
+    assertThat(loopOf("withTwoFractions").accumulators)
+        .containsExactly(new Accumulator(2, 3), new Accumulator(4, 2));
+    assertThat(loopOf("withVariablesOfItsOwn").accumulators).isEmpty();
   }
 
   private static long countSlowly() {
