@@ -1,10 +1,10 @@
 package dev.heddle.internal.os;
 
-import dev.heddle.internal.jdk.SpinLock;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * How long the kernel lets one thread keep a core that others want: see sched_setattr(2). Since
@@ -27,6 +27,11 @@ public final class Quantum {
     isAvailable = !ThreadLimits.filtersSystemCalls() && Attributes.change(0, 0);
   }
 
+  /** Whether quanta can be set. */
+  public static boolean isAvailable() {
+    return isAvailable;
+  }
+
   /** Sets the quantum of the caller's platform thread, which owns this object. */
   public void setOwn(long wanted) {
     if (wanted != nanos && isAvailable) {
@@ -43,7 +48,10 @@ public final class Quantum {
     }
   }
 
-  /** One {@code struct sched_attr}. */
+  /**
+   * The {@code struct sched_attr}s, of which each caller borrows one. Nobody waits for another,
+   * since a thread that sets its own quantum often loses its core in that call.
+   */
   private static final class Attributes {
     private static final int SIZE = 48;
     private static final int POLICY = 4;
@@ -54,29 +62,42 @@ public final class Quantum {
     /** New threads and processes get the default quantum. It would also undo a negative nice. */
     private static final long RESET_ON_FORK = 1;
 
-    private static final SpinLock LOCK = new SpinLock();
-    private static final MemorySegment MEMORY = Arena.global().allocate(SIZE, Long.BYTES);
+    /** A bit for each structure, which its borrower sets and clears. */
+    private static final AtomicLong LENT = new AtomicLong();
+
+    private static final MemorySegment MEMORY =
+        Arena.global().allocate(Long.SIZE * SIZE, Long.BYTES);
     private static final ByteBuffer FIELDS = MEMORY.asByteBuffer().order(ByteOrder.nativeOrder());
 
     /** Changes only the quantum, and only of an ordinary thread. Zero stands for the default. */
     static boolean change(long threadId, long nanos) {
-      LOCK.lock();
+      long lent;
+      long bit;
+      do {
+        lent = LENT.get();
+        bit = Long.lowestOneBit(~lent);
+      } while (!LENT.compareAndSet(lent, lent | bit));
       try {
-        if (call(Syscall.SCHED_GETATTR, threadId, SIZE) != 0
-            || FIELDS.getInt(POLICY) != 0
-            || FIELDS.getInt(NICE) < 0
-            || FIELDS.getLong(RUNTIME) == 0) {
-          return false;
-        }
-        FIELDS.putLong(FLAGS, RESET_ON_FORK).putLong(RUNTIME, nanos);
-        return call(Syscall.SCHED_SETATTR, threadId, 0) == 0;
+        return bit != 0 && change(threadId, nanos, SIZE * Long.numberOfTrailingZeros(bit));
       } finally {
-        LOCK.locked = false;
+        LENT.addAndGet(-bit);
       }
     }
 
-    private static long call(Syscall call, long threadId, int third) {
-      return NativeCalls.call(Futex.SYSCALL, call.number, threadId, MEMORY.address(), third, 0);
+    private static boolean change(long threadId, long nanos, int start) {
+      if (call(Syscall.SCHED_GETATTR, threadId, start, SIZE) != 0
+          || FIELDS.getInt(start + POLICY) != 0
+          || FIELDS.getInt(start + NICE) < 0
+          || FIELDS.getLong(start + RUNTIME) == 0) {
+        return false;
+      }
+      FIELDS.putLong(start + FLAGS, RESET_ON_FORK).putLong(start + RUNTIME, nanos);
+      return call(Syscall.SCHED_SETATTR, threadId, start, 0) == 0;
+    }
+
+    private static long call(Syscall call, long threadId, int start, int third) {
+      return NativeCalls.call(
+          Futex.SYSCALL, call.number, threadId, MEMORY.address() + start, third, 0);
     }
   }
 }

@@ -49,6 +49,7 @@ final class Checkpoint {
   /** How long the run has been seen computing. */
   private long computed;
 
+  /** Whether the run has once gone a whole probation between two looks. */
   private boolean sawLongGap;
 
   /** After a look that ran out of stack or memory, none is taken until then. */

@@ -121,20 +121,15 @@ final class IdleWorkers extends PaddedSpinLock {
 
   /** Starts a spinner on an idle processor, unless one spins already. */
   void wakeOne() {
-    wakeOne(0);
-  }
-
-  /** Likewise, but passes over so many of the workers that went idle last, if there are others. */
-  void wakeOne(int latest) {
     if (hasIdleProcessor() && spinning.get() == 0) {
       StackRoom.require();
-      while (!tryWake(latest)) {
+      while (!tryWake()) {
         // A worker may have gone idle relying on the spinner that failed to start.
       }
     }
   }
 
-  private boolean tryWake(int latest) {
+  private boolean tryWake() {
     Processor processor;
     Member member;
     lock();
@@ -144,7 +139,7 @@ final class IdleWorkers extends PaddedSpinLock {
           || (memberCount == 0 && !starter.canStartWorker())) {
         return true;
       }
-      member = memberCount == 0 ? null : removeMember(chooseMember(latest));
+      member = memberCount == 0 ? null : removeMember(chooseMember());
       spinning.incrementAndGet();
       processor = takeProcessor();
     } finally {
@@ -167,9 +162,9 @@ final class IdleWorkers extends PaddedSpinLock {
   }
 
   @SuppressWarnings("NullAway") // Slots below the count are filled.
-  private int chooseMember(int latest) {
-    int index = Math.max(memberCount - 1 - latest, 0);
-    return memberCount > 1 && members[index].isWatching() ? Math.abs(index - 1) : index;
+  private int chooseMember() {
+    int latest = memberCount - 1;
+    return latest > 0 && members[latest].isWatching() ? latest - 1 : latest;
   }
 
   /** Lets a worker that holds a processor spin, unless half of the busy ones already do. */

@@ -4,6 +4,7 @@ import dev.heddle.internal.config.Settings;
 import dev.heddle.internal.jdk.DirectMemory;
 import dev.heddle.internal.jdk.PaddedSpinLock;
 import dev.heddle.internal.jdk.ThreadUsage;
+import dev.heddle.internal.os.Quantum;
 import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.LongRun.State;
 import dev.heddle.internal.sched.policy.Probation;
@@ -23,6 +24,9 @@ import org.jspecify.annotations.Nullable;
  *       off, from parked to detached.
  *   <li>Whoever has a processor for it: from parked to running.
  * </ul>
+ *
+ * <p>No thread's CPU time is read under the lock. That call has Linux see whether the thread's turn
+ * is over, so the holder would lose its core, for milliseconds if it has been computing.
  *
  * <p>Invariant: an idle worker's run is short. Sysmon enters a run and then checks that the worker
  * has its processor, whereas a worker gives that up and then reads the state.
@@ -47,7 +51,12 @@ public final class LongRuns extends PaddedSpinLock {
   public volatile int active;
   volatile int announced;
   volatile int held;
+  volatile boolean isOutnumbered;
+  volatile boolean mayRelieve;
   public volatile boolean wantsChecks;
+
+  /** Until when the preemptor keeps the kernel choosing. Written under the lock. */
+  public volatile long nudgeUntil;
 
   /** When a run last parked. Written under the lock. */
   public volatile long parkedAt;
@@ -78,11 +87,7 @@ public final class LongRuns extends PaddedSpinLock {
     } else if (to != State.SHORT && !from.isStopped()) {
       countAllocated(run);
     }
-    if (from == State.SHORT) {
-      run.cpuTimeBefore = to == State.ANNOUNCED ? 0 : ThreadUsage.cpuTime(run.worker);
-    } else if (to == State.SHORT && run.cpuTimeBefore != 0) {
-      run.cpuTime = ThreadUsage.cpuTime(run.worker) - run.cpuTimeBefore;
-    }
+    run.cpuTimeBefore = to == State.SHORT ? 0 : run.cpuTimeBefore;
     table.move(run, to, now);
     run.stops += to.isStopped() ? 1 : 0;
     paused = table.count(State.PAUSED);
@@ -92,7 +97,7 @@ public final class LongRuns extends PaddedSpinLock {
     int detachedBefore = detached;
     held = table.size() - announced;
     active = held - table.count(State.BLOCKED) - table.count(State.CONTENDING);
-    detached = active - stopped - table.count(State.RUNNING);
+    detached = table.detached();
     // The count of stopped runs is 0 for a moment as one takes over from another.
     queuedAt = active < 2 ? Clock.NEVER : stopped > 0 ? Math.min(queuedAt, now) : queuedAt;
     if (held != heldBefore
@@ -118,6 +123,9 @@ public final class LongRuns extends PaddedSpinLock {
     table.conditions.standsInForTheJdk = Preemption.isInstalled();
     table.judge(now);
     wantsChecks = table.wantsChecks(now) && Preemption.isInstalled() && Preemption.isEnabled();
+    isOutnumbered = table.isOutnumbered(now);
+    mayRelieve = table.mayRelieve(now);
+    nudgeUntil = isOutnumbered && Quantum.isAvailable() ? now + Tuning.YOUTH : nudgeUntil;
     boolean crowded =
         (admission.admitted & Admission.BURST) == 0 || now - crowdedAt < Tuning.CROWD_MEMORY;
     crowded |= held > 0 && core.backlog.size() > 0;
@@ -134,6 +142,7 @@ public final class LongRuns extends PaddedSpinLock {
    */
   public boolean change(Run run, long progress, State from, State to) {
     Worker worker = run.worker;
+    long cpuTime = from == State.SHORT ? ThreadUsage.cpuTime(worker) : 0;
     lock();
     try {
       if (run.state != from || worker.progress != progress) {
@@ -143,6 +152,7 @@ public final class LongRuns extends PaddedSpinLock {
       boolean alone = false;
       if (from == State.SHORT) {
         run.protectedUntil = 0;
+        run.cpuTimeBefore = cpuTime;
         int waiting = worker.queue.size() + core.global.size() + core.backlog.size();
         boolean follows =
             now - arrivedAt < Tuning.CROWD_MEMORY || worker.queue.size() < Tuning.CROWD;
@@ -169,6 +179,9 @@ public final class LongRuns extends PaddedSpinLock {
 
   /** The caller's own run goes from whatever it is to {@code to}. */
   void changeOwn(Run run, State to) {
+    if (to == State.SHORT && run.cpuTimeBefore != 0) {
+      run.cpuTime = ThreadUsage.cpuTime(run.worker) - run.cpuTimeBefore;
+    }
     lock();
     try {
       if (run.state != to) {
@@ -184,6 +197,7 @@ public final class LongRuns extends PaddedSpinLock {
 
   /** Sysmon only: takes the processor of a run, and returns it. */
   @Nullable Processor detach(Run run, long progress, State to) {
+    long cpuTime = ThreadUsage.cpuTime(run.worker);
     lock();
     try {
       State from = run.state;
@@ -192,6 +206,7 @@ public final class LongRuns extends PaddedSpinLock {
           || run.worker.processor() == null) {
         return null;
       }
+      run.cpuTimeBefore = from == State.SHORT ? cpuTime : run.cpuTimeBefore;
       move(run, to, Clock.now());
       Processor taken = run.worker.takeProcessor();
       if (taken == null) {

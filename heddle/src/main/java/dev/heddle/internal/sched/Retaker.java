@@ -29,7 +29,7 @@ final class Retaker {
 
   static final int BLOCKED_RETAKEN = 16;
 
-  /** A slow run, behind which brief ones may have to wait. */
+  /** A slow run, or runs without a processor, behind which brief ones may have to wait. */
   static final int SLOW = 32;
 
   private final SchedulerCore core;
@@ -91,7 +91,7 @@ final class Retaker {
       }
     }
     vainTicks += (found & SLOW) != 0 && vainTicks < Tuning.VAIN_TICKS ? 1 : 0;
-    return found;
+    return core.longRuns.isOutnumbered ? found | SLOW : found;
   }
 
   private int inspectStalled(Worker worker, boolean contended, boolean wokenWaits, long now) {
@@ -115,7 +115,7 @@ final class Retaker {
               && (!runs.admission.mayPreempt
                   || ((runs.admission.admitted & Admission.OTHERS) == 0 && age < core.sliceNanos));
       return !pilesUp && retake(worker, to) ? ACTION | BLOCKED_RETAKEN : 0;
-    } else if (!computes && age < core.sliceNanos) {
+    } else if (!computes && age < core.sliceNanos && !isCrowdedOut(stall, now)) {
       return 0; // A thread that only waits for a core gets a slice, and then loses its processor.
     } else if (computes && run.state == State.SHORT) {
       runs.change(run, stall.progress, State.SHORT, State.RUNNING);
@@ -130,6 +130,14 @@ final class Retaker {
             && ((contended && runs.yieldsToShort(run, wokenWaits, now))
                 || runs.yieldsToStopped(run, false, now));
     return mustGiveWay && retake(worker, computes ? State.DETACHED : State.CONTENDING) ? ACTION : 0;
+  }
+
+  /**
+   * Whether a worker has lost its core to the runs without a processor. The system shares a core
+   * equally among threads, so another worker is owed a turn well before this one is.
+   */
+  private boolean isCrowdedOut(Stall stall, long now) {
+    return core.longRuns.mayRelieve && now - stall.since >= Tuning.SLOW_RUN;
   }
 
   /** One long wait inside the JVM, as for a slow class initialiser, shows what others will be. */
@@ -156,7 +164,7 @@ final class Retaker {
       return false;
     }
     handOffs++;
-    worker.quantum.set(stall.blocked ? Tuning.WORKER_QUANTUM : core.sliceNanos);
+    worker.quantum.set(to == State.DETACHED ? core.sliceNanos : Tuning.WORKER_QUANTUM);
     core.handOff(worker, processor);
     if (stall.blocked) {
       stall.report(Offence.Kind.BLOCKED, Clock.now());
@@ -191,6 +199,7 @@ final class Retaker {
       State next = state;
       if ((state == State.BLOCKED || state == State.CONTENDING) && computes(stall)) {
         next = State.DETACHED;
+        run.worker.quantum.set(core.sliceNanos);
       } else if ((state.isDetached() || state == State.CONTENDING) && stall.blocked) {
         next = blockedState(run.worker, now);
       }

@@ -27,7 +27,10 @@ public final class Run extends LongRun {
   /** The same for direct buffers, of which other threads' count too. */
   long directBefore;
 
-  /** The worker's time on a core when the run turned out long, or 0 if that was not read. */
+  /**
+   * The worker's time on a core when the run turned out long, or 0 if that was not read. Written
+   * under the lock of {@link LongRuns}.
+   */
   long cpuTimeBefore;
 
   /** When it was taken from the backlog, if it was. Written by the worker. */

@@ -42,7 +42,6 @@ final class Search extends Padded {
   private long countedDispatches;
   private long yieldAtDispatch;
   private int yields;
-  private long shift;
 
   /** When the worker last did its rounds. Others read it as a hint. */
   long roundsAt;
@@ -220,25 +219,8 @@ final class Search extends Padded {
     yields = owed > 0 ? 0 : yields;
     if (owed > 0 && core.longRuns.canResume()) {
       worker.lendProcessor(owed);
-    } else if (isShiftOver(elapsed)) {
-      worker.endShift();
-    } else {
-      return true;
-    }
-    return false;
-  }
-
-  /**
-   * The system shares the cores equally among threads, so one worker would get too little beside
-   * the runs that compute without a processor. Several workers then take shifts at the short work.
-   */
-  private boolean isShiftOver(long elapsed) {
-    boolean isOutnumbered = core.longRuns.detached >= core.idle.procs();
-    shift = isOutnumbered ? shift + Math.min(elapsed, 2 * Tuning.ROUNDS_PERIOD) : 0;
-    if (shift < Tuning.SHIFT || queue.size() + core.global.size() == 0) {
       return false;
     }
-    shift = 0;
     return true;
   }
 

@@ -138,7 +138,7 @@ final class Sysmon implements Runnable {
       retaker.followRuns(now);
     }
     load.tick(now);
-    if (runs.needsPauses() || runs.hasLastingQueue()) {
+    if (runs.needsPauses() || runs.hasLastingQueue() || runs.isOutnumbered) {
       Preemption.keepPreemptorAwake();
     }
   }

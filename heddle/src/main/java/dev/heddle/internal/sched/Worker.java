@@ -228,6 +228,7 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     if (run.state != LongRun.State.SHORT) {
       core.longRuns.changeOwn(run, LongRun.State.SHORT);
       search.hastenRounds();
+      quantum.setOwn(Tuning.WORKER_QUANTUM);
       Processor held = processor;
       if (held != null) {
         held.share.countLong(Clock.now());
@@ -247,16 +248,6 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     Processor lent = takeProcessor();
     if (lent != null && !core.longRuns.tryResume(lent, nanos)) {
       core.idle.release(lent);
-    }
-  }
-
-  /** Gives up the processor, to a worker that has rested. */
-  void endShift() {
-    evacuate();
-    Processor passed = takeProcessor();
-    if (passed != null) {
-      core.idle.release(passed);
-      core.idle.wakeOne(Tuning.RESTING_WORKERS);
     }
   }
 

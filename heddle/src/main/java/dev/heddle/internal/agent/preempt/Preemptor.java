@@ -137,6 +137,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
   @Override
   public void run() {
     prepare();
+    thread.quantum.setOwn(Tuning.SYSMON_QUANTUM);
     long busyAt = Clock.now();
     long usefulAt = busyAt;
     while (true) {
@@ -153,14 +154,19 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
         cores = Schedulers.live();
         boolean wantsChecks = false;
         boolean computes = false;
+        boolean nudges = false;
         for (SchedulerCore core : cores) {
           wait = Math.min(wait, serve(core, scansLocks));
           busyAt = Math.max(busyAt, core.longRuns().parkedAt);
           wantsChecks |= core.longRuns().wantsChecks;
+          nudges |= now < core.longRuns().nudgeUntil;
           computes |= core.longRuns().active > 0;
         }
+        busyAt = Math.max(wait == Clock.NEVER ? busyAt : now, arming.armedAt);
+        // Linux may leave a woken sysmon waiting behind a detached run until its next tick, but any
+        // other wake-up makes it choose again.
+        wait = nudges ? Math.min(wait, Tuning.NUDGE_PERIOD) : wait;
         resting = wait == Clock.NEVER;
-        busyAt = Math.max(resting ? busyAt : now, arming.armedAt);
         usefulAt = computes && !wantsChecks ? usefulAt : now;
         if (arming.isArmed()
             && (now - usefulAt >= Tuning.STANDSTILL || now - busyAt >= Tuning.DISARM_AFTER)) {

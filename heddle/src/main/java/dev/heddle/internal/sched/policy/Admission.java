@@ -88,8 +88,8 @@ public final class Admission {
   /** The most workers, apart from those in announced blocking calls. */
   public volatile int workerLimit = Integer.MAX_VALUE;
 
-  final Sifting firstRuns = new Sifting();
-  final Sifting laterRuns = new Sifting();
+  final Sifting firstRuns = new Sifting(Tuning.YOUTH);
+  final Sifting laterRuns = new Sifting(Tuning.SHORT_CROWD_MEMORY);
   private final Allowance threads = new Allowance();
 
   // On the threads that compute without a processor: for new goroutines, for those too where

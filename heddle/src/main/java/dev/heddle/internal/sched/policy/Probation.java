@@ -3,7 +3,9 @@ package dev.heddle.internal.sched.policy;
 /**
  * How long a run computes before it counts as long. The shorter that is, the less a short run waits
  * behind a long one. But it helps nobody to preempt most runs, or many that were about to end, or
- * any where none goes on for long, so then it doubles. Otherwise it halves again, slowly.
+ * any where none goes on for long, so then it doubles. A second later it starts again from the
+ * shortest: halving would stop above any length that many runs have, since they are barely long
+ * just below it.
  */
 public final class Probation {
   /** A tenth of a slice, and no less than sysmon can tell apart. */
@@ -50,8 +52,8 @@ public final class Probation {
       boolean wasteful =
           isInDebt || 2L * longRuns > runs || (long) Tuning.BARELY_LONG_DIVISOR * barelyLong > runs;
       if (wasteful || now >= shortenAt) {
-        length = Math.clamp(wasteful ? 2 * length : length / 2, Tuning.SHORTEST_PROBATION, longest);
-        shortenAt = now + (wasteful ? Tuning.STANDSTILL : Tuning.YOUTH);
+        length = wasteful ? Math.min(2 * length, longest) : Tuning.SHORTEST_PROBATION;
+        shortenAt = now + Tuning.STANDSTILL;
       }
       endedBefore = ended;
       longRuns = 0;

@@ -136,6 +136,11 @@ public final class RunTable {
     return count(State.DETACHED) + count(State.UNSTOPPABLE) + count(State.CONTENDING);
   }
 
+  /** The runs that compute without a processor. */
+  public int detached() {
+    return count(State.DETACHED) + count(State.UNSTOPPABLE) + count(State.NATIVE);
+  }
+
   private int computing() {
     return count(State.RUNNING) + count(State.DETACHED);
   }
@@ -212,7 +217,7 @@ public final class RunTable {
    */
   public boolean isTimeToPrepare(long now) {
     boolean inBurst = conditions.newWait || size > count(State.BLOCKED) + count(State.ANNOUNCED);
-    boolean wanted = !inBurst || conditions.wokenWait || now - briefRunsAt < Tuning.STANDSTILL;
+    boolean wanted = !inBurst || conditions.wokenWait || hasBriefRuns(now);
     for (int index = 0; index < size; index++) {
       wanted |= runs[index].used >= Tuning.YOUTH;
     }
@@ -222,7 +227,22 @@ public final class RunTable {
   /** Whether there are brief runs, or turns, to gain by armed checks, which slow the long runs. */
   public boolean wantsChecks(long now) {
     boolean areEnding = admission.firstRuns.isEnding(now) || admission.laterRuns.isEnding(now);
-    return now - briefRunsAt < Tuning.STANDSTILL || (hogs > conditions.procs && !areEnding);
+    return hasBriefRuns(now) || (hogs > conditions.procs && !areEnding);
+  }
+
+  private boolean hasBriefRuns(long now) {
+    return now - briefRunsAt < Tuning.STANDSTILL;
+  }
+
+  /** Whether a stream of brief runs shares every core with a run that has no processor. */
+  public boolean isOutnumbered(long now) {
+    return detached() >= conditions.procs && now - briefRunsAt < Tuning.STREAM_GAP;
+  }
+
+  /** Whether a worker that waits for a core may pass its processor to one more. */
+  public boolean mayRelieve(long now) {
+    return isOutnumbered(now)
+        && count(State.CONTENDING) < Tuning.RELIEVED_A_PROCESSOR * conditions.procs;
   }
 
   /** The stopped run that may go on beside all that compute, unless memory is too short. */
@@ -294,11 +314,10 @@ public final class RunTable {
         siftingOf(run).countHog(now, conditions.procs);
       }
     }
-    int detached = count(State.DETACHED) + count(State.UNSTOPPABLE) + count(State.NATIVE);
     // A woken crowd may be only the short requests that have queued up behind a long one.
     boolean isLongBurst = conditions.newWait || (isBurst && admission.laterRuns.isMostlyLong(now));
     int spared = isLongBurst ? 0 : Tuning.SPARED_A_PROCESSOR * conditions.procs;
-    needsPauses = count(State.PAUSED) > 0 || detached > Math.min(freshlyDetached, spared);
+    needsPauses = count(State.PAUSED) > 0 || detached() > Math.min(freshlyDetached, spared);
     admission.judge(
         now, conditions, this, heap.hasRoom && direct.hasRoom, heap.isFull || direct.isFull);
   }

@@ -11,6 +11,9 @@ package dev.heddle.internal.sched.policy;
 final class Sifting {
   private static final int MOST = 1 << 20;
 
+  /** For how long a verdict of "mostly short" stands with no further evidence. */
+  private final long shortMemory;
+
   // Counted anew for each judgement.
   int young;
   int youngFromBacklog;
@@ -21,12 +24,19 @@ final class Sifting {
   int limit;
 
   private int allowance;
-  private boolean isMostlyShort;
+
+  /** By how many the short ones lead, up to a verdict's worth, so that chance does not undo it. */
+  private long shortLead;
+
   private long verdictUntil;
   private long endingUntil;
   private long hogsUntil;
   private long shortBefore;
   private int turnedLong;
+
+  Sifting(long shortMemory) {
+    this.shortMemory = shortMemory;
+  }
 
   void clearCounts() {
     young = 0;
@@ -51,8 +61,9 @@ final class Sifting {
   void observe(long now, long shortCount) {
     long turnedShort = shortCount - shortBefore;
     if (turnedShort + turnedLong >= Tuning.VERDICT_RUNS) {
-      isMostlyShort = turnedShort > turnedLong;
-      verdictUntil = now + (isMostlyShort ? Tuning.YOUTH : Tuning.STANDSTILL);
+      long lead = (now < verdictUntil ? shortLead : 0) + turnedShort - turnedLong;
+      shortLead = Math.clamp(lead, 0, Tuning.VERDICT_RUNS);
+      verdictUntil = now + (shortLead > 0 ? shortMemory : Tuning.STANDSTILL);
       shortBefore = shortCount;
       turnedLong = 0;
     }
@@ -67,7 +78,7 @@ final class Sifting {
   }
 
   boolean isMostlyLong(long now) {
-    return now < verdictUntil && !isMostlyShort;
+    return now < verdictUntil && shortLead == 0;
   }
 
   /** The allowance grows fourfold for each youth that every processor spends on a hog. */
@@ -87,7 +98,7 @@ final class Sifting {
   }
 
   void judge(long now, int procs, boolean burstWaits) {
-    if (now < verdictUntil && isMostlyShort) {
+    if (now < verdictUntil && shortLead > 0) {
       allowance = young + procs + 1;
     } else if (!burstWaits) {
       allowance = Math.min(allowance, young);

@@ -112,6 +112,9 @@ public final class Tuning {
   /** A crowd is over once no run has turned out long for this time. */
   public static final long CROWD_MEMORY = 50 * MILLISECOND;
 
+  /** Short requests pile up behind each hiccup, so a crowd is likely to be like one this recent. */
+  public static final long SHORT_CROWD_MEMORY = 30 * SECOND;
+
   /** A thread with more new goroutines waiting than this has started a burst. */
   public static final int BURST = 8;
 
@@ -187,6 +190,20 @@ public final class Tuning {
   /** Between sysmon's and the default, so that a worker takes a core from the JIT compiler. */
   public static final long WORKER_QUANTUM = 500 * MICROSECOND;
 
+  /** Linux chooses who has a core only at a wake-up or its tick, and this is an eighth of that. */
+  public static final long NUDGE_PERIOD = 500 * MICROSECOND;
+
+  /**
+   * Brief runs that come more thinly than six in this time need too little of a core to lose it.
+   */
+  public static final long STREAM_GAP = 25 * MILLISECOND;
+
+  /**
+   * So many workers for each processor may be relieved while they wait for a core: more gain
+   * nothing.
+   */
+  public static final int RELIEVED_A_PROCESSOR = 2;
+
   /** Blocked goroutines come in crowds, so after a hand-off the next look comes quickly. */
   public static final long URGENT_TICK = 40 * MICROSECOND;
 
@@ -252,12 +269,6 @@ public final class Tuning {
 
   /** The same in time, for slow runs. */
   public static final long GLOBAL_PATIENCE = MILLISECOND;
-
-  /** A worker's shift beside runs without a processor: about ten times what the change costs. */
-  public static final long SHIFT = 120 * MICROSECOND;
-
-  /** By the time that so many others have had a shift, the system owes a worker a turn again. */
-  public static final int RESTING_WORKERS = 3;
 
   /** Early passes of a thief leave runnext and timers to their owner, who is likely to be quick. */
   public static final int STEAL_PASSES = 4;

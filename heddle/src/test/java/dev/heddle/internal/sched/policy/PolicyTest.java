@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -316,6 +317,51 @@ class PolicyTest {
     assertThat(probationAfter(probation, 20 * SECOND, neverLong))
         .as("when the few that outlast it soon end")
         .isBetween(80 * micro, 160 * micro);
+  }
+
+  @Test
+  void probationComesBackDownPastALengthThatManyRunsHave() {
+    long micro = MILLISECOND / 1_000;
+    var probation = new Probation(SLICE);
+    assertThat(probationAfter(probation, 0, () -> 5 * MILLISECOND)).isEqualTo(probation.longest);
+    LongSupplier twoKinds = () -> random.nextInt(10) < 3 ? 300 * micro : 20 * micro;
+    assertThat(probationAfter(probation, 5 * SECOND, twoKinds)).isLessThan(150 * micro);
+  }
+
+  /** Shows the verdict so many runs from the backlog, and returns whether more may then begin. */
+  private boolean siftsAfter(Sifting sifting, long now, int shortOnes, int longOnes) {
+    IntStream.range(0, longOnes).forEach(unused -> sifting.countLong());
+    ended += shortOnes;
+    sifting.observe(now, ended);
+    return !sifting.isMostlyLong(now);
+  }
+
+  @Test
+  void aCrowdOfShortRequestsIsNotHeldBackForAFewLongOnes() {
+    Sifting woken = new Admission().laterRuns;
+    assertThat(siftsAfter(woken, 0, 12, 0)).isTrue();
+    assertThat(siftsAfter(woken, 5 * SECOND, 2, 4)).as("by chance").isTrue();
+    assertThat(siftsAfter(woken, 6 * SECOND, 1_000, 0)).isTrue();
+    assertThat(siftsAfter(woken, 7 * SECOND, 0, Tuning.VERDICT_RUNS))
+        .as("a crowd of long ones, whatever came before")
+        .isFalse();
+  }
+
+  @AtEachSize
+  void aFewWorkersAreRelievedWhileBriefRunsAreOutnumbered(int procs) {
+    var table = new RunTable(SLICE, HEAP, HEAP);
+    table.conditions.procs = procs;
+    table.observeLoad(0, 100, 100, 0, 0, 1);
+    for (int index = 0; index < procs; index++) {
+      assertThat(table.mayRelieve(0)).as("while a core is left").isFalse();
+      table.move(new LongRun(), LongRun.State.DETACHED, 0);
+    }
+    assertThat(table.mayRelieve(SECOND / 10)).as("with no stream of brief runs").isFalse();
+    int relieved = 0;
+    for (; table.mayRelieve(0) && relieved < 1_000; relieved++) {
+      table.move(new LongRun(), LongRun.State.CONTENDING, 0);
+    }
+    assertThat(relieved).isBetween(procs, 3 * procs);
   }
 
   @AtEachSize
