@@ -1,8 +1,8 @@
 // Short requests beside long ones. A request is two big-endian 32-bit numbers, a kind of work and its
 // size, and the reply is one byte.
 //
-//	mixed serve                                        prints its port, and ends with its input
-//	mixed load PORT MODE RATE MILLIS KIND:SIZE:SHARE...  prints the first class's median and p99 in µs
+//	mixed serve                                               prints its port, and ends with its input
+//	mixed load PORT MODE RATE MILLIS SEED KIND:SIZE:SHARE...  prints the first class's median and p99 in µs
 package main
 
 import (
@@ -28,6 +28,9 @@ const (
 	firstInFirstOut = 1 // SCHED_FIFO
 )
 
+// The seed decides when each request is due, and its class.
+var random = rand.New(rand.NewSource(0))
+
 func must[T any](value T, err error) T {
 	check(err)
 	return value
@@ -45,7 +48,7 @@ func main() {
 		return
 	}
 	var classes []class
-	for _, text := range os.Args[6:] {
+	for _, text := range os.Args[7:] {
 		var kind, size uint32
 		var share float64
 		must(fmt.Sscanf(text, "%d:%d:%g", &kind, &size, &share))
@@ -53,6 +56,7 @@ func main() {
 		classes = append(classes, class{request, share})
 	}
 	duration := time.Duration(must(strconv.Atoi(os.Args[5]))) * time.Millisecond
+	random.Seed(int64(must(strconv.Atoi(os.Args[6]))))
 	load(must(strconv.Atoi(os.Args[2])), os.Args[3], must(strconv.Atoi(os.Args[4])), duration, classes)
 }
 
@@ -88,7 +92,7 @@ type class struct {
 
 // The first class takes whatever share the others leave.
 func choose(classes []class) int {
-	draw := rand.Float64()
+	draw := random.Float64()
 	for index := 1; index < len(classes); index++ {
 		if draw -= classes[index].share; draw < 0 {
 			return index
@@ -151,7 +155,7 @@ func load(port int, mode string, perSecond int, duration time.Duration, classes 
 				chosen := choose(classes)
 				must(syscall.Write(idle[0], classes[chosen].request))
 				flights[idle[0]], idle = flight{chosen, due}, idle[1:]
-				due += time.Duration(rand.ExpFloat64() * float64(time.Second) / float64(perSecond))
+				due += time.Duration(random.ExpFloat64() * float64(time.Second) / float64(perSecond))
 			}
 			wait = max(due-time.Since(start), 0)
 		}

@@ -82,10 +82,13 @@ final class LoadedServer implements AutoCloseable {
     return least / 1e6;
   }
 
-  /** Runs the load, and returns the p99 of the short requests in µs. */
-  double load(int perSecond, int millis) throws IOException, InterruptedException {
+  /**
+   * Runs the load that {@code seed} stands for, and returns the p99 of the short requests in µs.
+   */
+  double load(int perSecond, int millis, int seed) throws IOException, InterruptedException {
     var arguments = new ArrayList<String>();
     arguments.addAll(List.of("load", "" + port, placement.loadMode, "" + perSecond, "" + millis));
+    arguments.add("" + seed);
     arguments.addAll(classes);
     Contender load = Contender.go("mixed", arguments.toArray(String[]::new));
     String output = (placement == Placement.PINNED ? load.pinnedTo(1) : load).output();

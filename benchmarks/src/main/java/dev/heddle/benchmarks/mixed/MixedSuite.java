@@ -23,11 +23,11 @@ public final class MixedSuite implements Suite {
       List.of(FIVE, Mix.of(8_000, 5, 1), Mix.of(5_000, 0.1, 100));
   private static final List<Integer> RISING_RATES = List.of(2_000, 4_000, 6_000, 8_000);
   private static final Mix WARM_UP = Mix.of(8_000, 2, 1);
-  private static final int WARM_UP_MILLIS = 15_000;
+  private static final int WARM_UP_WINDOWS = 15;
   private static final int SETTLING_MILLIS = 2_000;
   private static final int WINDOW_MILLIS = 1_000;
-  private static final int WINDOWS = 7;
-  private static final int FEW_WINDOWS = 3;
+  private static final int WINDOWS = 9;
+  private static final int FEW_WINDOWS = 5;
 
   private final Map<List<Object>, LoadedServer> servers = new HashMap<>();
 
@@ -56,7 +56,7 @@ public final class MixedSuite implements Suite {
       compare(report, "One core", Placement.PINNED, mix, serial, onG1, beam, platform, go, jdk);
     }
     for (Work work : List.of(Work.REGEX, Work.SORT, Work.GZIP, Work.RECURSION)) {
-      for (Mix mix : work == Work.SORT ? MIXES : List.of(FIVE)) {
+      for (Mix mix : MIXES) {
         compare(report, "No checks", Placement.PINNED, mix.doing(work), serial, platform);
       }
     }
@@ -95,20 +95,26 @@ public final class MixedSuite implements Suite {
       if (report.wants(title) && !contender.isMissing()) {
         LoadedServer server = server(contender, placement);
         server.calibrate(mix);
-        server.load(mix.perSecond(), mix.work() == Work.LOOP ? WINDOW_MILLIS : SETTLING_MILLIS);
+        server.load(mix.perSecond(), SETTLING_MILLIS, 0);
         if (mix.work() != Work.LOOP) {
           server.calibrate(mix); // The work has been compiled meanwhile, and its checks armed.
         }
         loaded.put(contender, server);
       }
     }
+    // Each server meets the same arrivals in its first window, others in its second, and so on.
+    var seeds = new HashMap<Contender, Integer>();
     Report.Meter meter =
         contender -> {
           LoadedServer server = loaded.get(contender);
-          return server == null ? Double.NaN : server.load(mix.perSecond(), WINDOW_MILLIS);
+          int seed = seeds.merge(contender, 1, Integer::sum);
+          Report.Meter window =
+              any ->
+                  server == null ? Double.NaN : server.load(mix.perSecond(), WINDOW_MILLIS, seed);
+          return Steal.avoiding(window).measure(contender);
         };
-    return report.compare(
-        title, group.equals("One core") ? WINDOWS : FEW_WINDOWS, Steal.avoiding(meter), contenders);
+    boolean isNoisy = group.equals("One core") || group.equals("No checks");
+    return report.compare(title, isNoisy ? WINDOWS : FEW_WINDOWS, meter, contenders);
   }
 
   /** On one core a JVM's compiler threads decide the tail for as long as they have work. */
@@ -120,7 +126,9 @@ public final class MixedSuite implements Suite {
       servers.put(key, server);
       if (contender.command().contains("-cp")) {
         server.calibrate(WARM_UP);
-        server.load(WARM_UP.perSecond(), WARM_UP_MILLIS);
+        for (int window = 0; window < WARM_UP_WINDOWS; window++) {
+          server.load(WARM_UP.perSecond(), WINDOW_MILLIS, -window);
+        }
       }
     }
     return server;
