@@ -73,19 +73,20 @@ final class Search extends Padded {
       task = searched ? lookAround(held) : task;
       if (task == null) {
         return null;
-      } else if (!core.isCrowded || worker.run.isFromBacklog || !setAsideIfNew(task)) {
+      } else if (!core.isCrowded || worker.run.isFromBacklog || !setAsideIfHeldBack(task)) {
         return searched || spinning ? found(task) : task;
       }
     }
   }
 
-  private boolean setAsideIfNew(Runnable task) {
+  private boolean setAsideIfHeldBack(Runnable task) {
     try {
       boolean isNew = Tasks.isNew(DelaySampler.unwrap(task));
-      if (isNew) {
-        core.backlog.addFound(task, true);
+      boolean isHeldBack = isNew || core.longRuns.admission.setsAllAside;
+      if (isHeldBack) {
+        core.backlog.addFound(task, isNew);
       }
-      return isNew;
+      return isHeldBack;
     } catch (OutOfMemoryError full) {
       return false;
     }

@@ -189,6 +189,7 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
       task = timed.task();
     }
     current = task;
+    run.hasWokenAnother = false;
     run.isFirst = Tasks.isNew(task);
     countdown = Tuning.FIRST_COUNTDOWN;
     counters.dispatches++;
@@ -255,6 +256,7 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
   void submit(Runnable submitted) {
     Runnable running = current;
     Runnable task = delays.mark(submitted);
+    run.hasWokenAnother = running != null;
     if (submitted == running && Thread.currentThread() == this) {
       requeue(task);
     } else if (processor == null) {

@@ -10,6 +10,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A stock JDK begins only as many computations as it has processors, and heaps are sized so. */
 class SmallHeapIT {
@@ -66,6 +68,38 @@ class SmallHeapIT {
   @Test
   void aBurstOfParkedThreadsReleasedAtOnceFits() throws Exception {
     Figures.of(SMALL_HEAP, Burst.class, true).assertFigure("served").isEqualTo(Burst.SIZE);
+  }
+
+  /** Requests arrive one by one, and nothing shows what they need until they have run a while. */
+  static final class LateAllocation {
+    public static void main(String[] arguments) throws Exception {
+      Work.compute(Duration.ofMillis(100));
+      var failed = new AtomicInteger();
+      for (int round = 0; round < 3; round++) {
+        Crowd.start(
+                20,
+                index -> {
+                  Thread.sleep(100 + 2L * index);
+                  try {
+                    Work.compute(Duration.ofMillis(3));
+                    var scratch = new byte[20 << 20];
+                    Work.compute(Duration.ofMillis(12));
+                    Work.sink = scratch[(int) (Work.sink & 7)];
+                  } catch (OutOfMemoryError full) {
+                    failed.incrementAndGet();
+                  }
+                })
+            .join();
+      }
+      Figures.print("out of memory", failed.get());
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"no.such.name", "*"})
+  void requestsThatAllocateLateFit(String withoutChecks) throws Exception {
+    Jvm jvm = Figures.twoProcessors().with("-Xmx128m", "-Dheddle.exclude=" + withoutChecks);
+    Figures.of(jvm, LateAllocation.class).assertFigure("out of memory").isZero();
   }
 
   /**

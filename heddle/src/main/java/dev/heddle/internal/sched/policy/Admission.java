@@ -76,6 +76,9 @@ public final class Admission {
   /** More woken goroutines than this in the global queue are set aside. */
   public volatile int wokenTolerance = Integer.MAX_VALUE;
 
+  /** Whether every goroutine is set aside, even one that a timer or a socket has woken alone. */
+  public volatile boolean setsAllAside;
+
   /** Whether a burst is being sifted because its runs do not end. */
   public volatile boolean siftsHogs;
 
@@ -132,7 +135,7 @@ public final class Admission {
     firstRuns.judge(now, procs, given.newWait);
     laterRuns.judge(now, procs, given.wokenSetAside > 0);
     // A latch wakes its crowd one by one, each from the last, so that no queue ever grows long.
-    boolean fewWoken = laterRuns.young < laterRuns.limit + Tuning.BURST;
+    boolean fewWoken = laterRuns.young < laterRuns.directLimit + Tuning.BURST;
     // Goroutines that are woken later pass the crowd, and must not keep it waiting for ever.
     boolean woken =
         laterRuns.admits(procs)
@@ -154,7 +157,7 @@ public final class Admission {
     wokenTolerance =
         !fewWoken || (isFull && stopped > 0)
             ? 0
-            : laterRuns.young >= laterRuns.limit ? Tuning.BURST : Integer.MAX_VALUE;
+            : laterRuns.young >= laterRuns.directLimit ? Tuning.BURST : Integer.MAX_VALUE;
     mayPreempt = !isFull;
     siftsHogs = firstRuns.limit > procs + 1 && firstRuns.isMostlyLong(now);
   }

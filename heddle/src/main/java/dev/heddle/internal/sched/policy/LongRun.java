@@ -48,6 +48,9 @@ public class LongRun {
   public boolean isFirst;
   public boolean isFromBacklog;
 
+  /** Whether it has made another goroutine runnable. Written by its worker. */
+  public boolean hasWokenAnother;
+
   /** The time that it spent on a core as a long run, once it has ended. */
   public long cpuTime;
 
@@ -66,6 +69,7 @@ public class LongRun {
   long youth = Tuning.YOUTH;
   long turnLeft;
   long priorityLeft;
+  boolean hasHeadStart;
   boolean spins;
   @Nullable LongRun earlier;
   @Nullable LongRun later;

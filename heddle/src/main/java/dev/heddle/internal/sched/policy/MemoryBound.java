@@ -47,8 +47,27 @@ final class MemoryBound {
   /** Whether one more run than the JDK would have begun might not fit. */
   boolean isFull;
 
+  /**
+   * Whether that is for what the young runs have taken, or may in a leap. It passes as they age.
+   */
+  boolean isBookedUp;
+
   /** Whether the runs have gained so much that they must not all grow by turns. */
   boolean isFilling;
+
+  /**
+   * Whether runs must go on in order of arrival. One that has allocated nothing may be about to, so
+   * this holds for a while after any has taken more than each of the spared ones could.
+   */
+  boolean isTight;
+
+  private long tightUntil = Long.MIN_VALUE;
+
+  // What a young run has taken in one leap, since the last judgement and lately. Others may do so
+  // too.
+  private long newLeap;
+  private long leap;
+  private long leapUntil;
 
   /** Whether a collection could lift a restriction. */
   boolean suspectsGarbage;
@@ -79,6 +98,7 @@ final class MemoryBound {
         isDirect ? bytes : claim.allocated + more; // Freeing buffers lowers their count.
     claim.isHeavy = claim.allocated > Tuning.HEAVY_ROOM * capacity / procs;
     isSteady &= !leaps;
+    newLeap = leaps && (run.state == LongRun.State.SHORT || run.isYoung()) ? more : newLeap;
     claim.fromProbation += inProbation ? more : 0;
     claim.fromYouth += inProbation || leaps || run.isYoung() ? more : 0;
     return leaps;
@@ -123,8 +143,13 @@ final class MemoryBound {
     }
   }
 
-  void judge(LongRun[] runs, int count, int procs) {
+  void judge(long now, LongRun[] runs, int count, int procs) {
     this.procs = procs;
+    leapUntil = newLeap > 0 ? now + Tuning.STEADY_HEAP : leapUntil;
+    leap = newLeap > 0 ? newLeap : now < leapUntil ? leap : 0;
+    newLeap = 0;
+    int young = 0;
+    long ofTheYoung = 0;
     boolean hasHeavyOld = false;
     long youth = 0;
     long mostInYouth = 0;
@@ -138,16 +163,31 @@ final class MemoryBound {
       probation += claim.fromProbation;
       mostInProbation = Math.max(mostInProbation, claim.fromProbation);
       allocated += claim.allocated;
+      LongRun.State state = runs[index].state;
+      boolean waits = state == LongRun.State.BLOCKED || state == LongRun.State.ANNOUNCED;
+      if (runs[index].isYoung() && !waits) {
+        young++;
+        ofTheYoung += claim.fromYouth;
+      }
       hasHeavyOld |= claim.isHeavy && !runs[index].isYoung();
     }
     long room = capacity - Math.max(live - youth, baseline);
     // The JDK collects only once for a direct buffer that does not fit, so garbage is in its way.
     long free = capacity - Math.max(isDirect ? used : live, baseline + probation);
+    isBookedUp =
+        !isDirect
+            && young >= procs
+            && Math.max((young + 1) * leap, ofTheYoung) > Tuning.YOUNG_ROOM * room;
     int atOnce = Math.min(procs, count);
     isFull =
         2L * atOnce * mostInProbation > free
-            || probation - mostInProbation > Tuning.STOPPED_ROOM * room;
+            || probation - mostInProbation > Tuning.STOPPED_ROOM * room
+            || isBookedUp;
     hasRoom = !isFull && youth + atOnce * mostInYouth <= Tuning.BURST_ROOM * room;
+    boolean isLarge =
+        (Tuning.SPARED_A_PROCESSOR + 1L) * procs * mostInYouth > Tuning.YOUNG_ROOM * room;
+    tightUntil = isLarge ? now + Tuning.STEADY_HEAP : tightUntil;
+    isTight = !hasRoom || now < tightUntil;
     isFilling =
         count > procs
             && hasHeavyOld

@@ -72,6 +72,7 @@ final class RunOrder {
     run.spins = false;
     run.turnLeft = slice;
     run.priorityLeft = 0;
+    run.hasHeadStart = false;
   }
 
   /**
@@ -79,6 +80,20 @@ final class RunOrder {
    */
   void giveHeadStart(LongRun run) {
     run.priorityLeft = slice / 2;
+    run.hasHeadStart = true;
+  }
+
+  /** Puts a run back in order of arrival, if its priority is only a head start. */
+  void endHeadStart(LongRun run, long now) {
+    boolean ends = run.hasHeadStart && run.priorityLeft > 0;
+    boolean moves = ends && run.state.isStopped();
+    if (moves) {
+      remove(run);
+    }
+    run.priorityLeft = ends ? 0 : run.priorityLeft;
+    if (moves) {
+      add(run, now);
+    }
   }
 
   /** Counts the time up to {@code now} against a run that has been computing. */
@@ -115,6 +130,7 @@ final class RunOrder {
     if (moves) {
       remove(run);
     }
+    run.hasHeadStart = false;
     run.priorityLeft = run.priorityLeft == 0 ? slice : run.priorityLeft;
     if (moves) {
       prior.insertAfter(prior.last, run, now);

@@ -34,6 +34,12 @@ public final class RunTable {
   /** The runs that had lasted half a second at the last judgement, and were not blocked. */
   private int hogs;
 
+  /**
+   * Whether more young runs than processors were woken and have woken another. A latch wakes its
+   * crowd like that, each from the last, so that no queue shows it to be a burst.
+   */
+  private boolean isChain;
+
   /** The runs that are not detached but may be next: the running, and heavy ones that have been. */
   int mayNotStop;
 
@@ -201,9 +207,15 @@ public final class RunTable {
             || toResume(first.state, now) == null);
   }
 
-  /** A computing run has just entered the table, with no crowd behind it. */
+  /** A computing run has just entered the table, with no crowd queued behind it. */
   public void giveHeadStart(LongRun run) {
-    order.giveHeadStart(run);
+    if (!isTight() && !(isChain && run.hasWokenAnother)) {
+      order.giveHeadStart(run);
+    }
+  }
+
+  private boolean isTight() {
+    return heap.isTight || direct.isTight;
   }
 
   /** Puts the holder of an awaited lock first. */
@@ -284,14 +296,15 @@ public final class RunTable {
 
   /** Brings the {@link #admission} up to date. */
   public void judge(long now) {
-    heap.judge(runs, size, conditions.procs);
-    direct.judge(runs, size, conditions.procs);
+    heap.judge(now, runs, size, conditions.procs);
+    direct.judge(now, runs, size, conditions.procs);
     order.procs = conditions.procs;
     order.finishInOrder = heap.isFilling || direct.isFilling;
     admission.firstRuns.clearCounts();
     admission.laterRuns.clearCounts();
     boolean isBurst = conditions.newWait || conditions.wokenSetAside > 0;
     int freshlyDetached = 0;
+    int links = 0;
     hogs = 0;
     mayNotStop = count(State.RUNNING);
     for (int index = 0; index < size; index++) {
@@ -302,6 +315,9 @@ public final class RunTable {
       if (computes(run.state)) {
         order.charge(run, now);
       }
+      if (isTight()) {
+        order.endHeadStart(run, now);
+      }
       boolean lingers = now - run.arrivedAt >= Tuning.STANDSTILL / 2;
       hogs += lingers && (computes(run.state) || run.state.isStopped()) ? 1 : 0;
       run.ranUnchecked |= run.state.isDetached() && conditions.pausing == Admission.Pausing.NONE;
@@ -309,15 +325,19 @@ public final class RunTable {
       freshlyDetached += run.state.isDetached() && run.used < Tuning.PAUSE_GRACE ? 1 : 0;
       if (run.isYoung() && (computes(run.state) || run.state.isStopped())) {
         siftingOf(run).countYoung(run, run.used >= slice / 2);
+        links += run.hasWokenAnother && !run.isFirst ? 1 : 0;
       } else if (!run.isYoung() && !run.isCountedAsHog) {
         run.isCountedAsHog = true;
         siftingOf(run).countHog(now, conditions.procs);
       }
     }
+    isChain = links > conditions.procs;
     // A woken crowd may be only the short requests that have queued up behind a long one.
     boolean isLongBurst = conditions.newWait || (isBurst && admission.laterRuns.isMostlyLong(now));
-    int spared = isLongBurst ? 0 : Tuning.SPARED_A_PROCESSOR * conditions.procs;
+    int spared =
+        isLongBurst || isChain || isTight() ? 0 : Tuning.SPARED_A_PROCESSOR * conditions.procs;
     needsPauses = count(State.PAUSED) > 0 || detached() > Math.min(freshlyDetached, spared);
+    admission.setsAllAside = heap.isBookedUp;
     admission.judge(
         now, conditions, this, heap.hasRoom && direct.hasRoom, heap.isFull || direct.isFull);
   }

@@ -23,6 +23,12 @@ final class Sifting {
   /** How many young runs there may be. */
   int limit;
 
+  /**
+   * How many there may be before more are set aside. Only what has been set aside is evidence, so a
+   * verdict of "mostly short" must not raise this, or nothing could overturn it.
+   */
+  int directLimit;
+
   private int allowance;
 
   /** By how many the short ones lead, up to a verdict's worth, so that chance does not undo it. */
@@ -98,7 +104,8 @@ final class Sifting {
   }
 
   void judge(long now, int procs, boolean burstWaits) {
-    if (now < verdictUntil && shortLead > 0) {
+    boolean isMostlyShort = now < verdictUntil && shortLead > 0;
+    if (isMostlyShort) {
       allowance = young + procs + 1;
     } else if (!burstWaits) {
       allowance = Math.min(allowance, young);
@@ -106,6 +113,7 @@ final class Sifting {
     // With no verdict one more may begin, to find out.
     int least = now >= verdictUntil && oneIsSettled ? procs + 1 : procs;
     limit = Math.max(allowance, least);
+    directLimit = isMostlyShort ? procs : limit;
   }
 
   /** Whether a free processor goes to the burst's next goroutine, and not to a stopped run. */

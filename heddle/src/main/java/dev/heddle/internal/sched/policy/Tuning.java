@@ -88,6 +88,12 @@ public final class Tuning {
   /** The part that stopped runs may have taken during probation, before none more is stopped. */
   public static final double STOPPED_ROOM = 0.2;
 
+  /**
+   * The part that young runs which arrived singly may need together. A large array can take twice
+   * its size.
+   */
+  public static final double YOUNG_ROOM = 0.5;
+
   /** The part that long runs may gain by turns, before they finish in order instead. */
   public static final double GROWTH_ROOM = 0.2;
 

@@ -348,6 +348,19 @@ class PolicyTest {
   }
 
   @AtEachSize
+  void aVerdictOfMostlyShortLetsNoCrowdPastTheBacklog(int procs) {
+    var table = new RunTable(SLICE, HEAP, HEAP);
+    table.conditions.procs = procs;
+    table.observeLoad(0, 100, 100, 0, 100, 1);
+    for (int index = 0; index < procs + Tuning.BURST; index++) {
+      table.move(new LongRun(), LongRun.State.PARKED, 0);
+    }
+    table.judge(SECOND);
+    assertThat(table.admission.wokenTolerance).as("only there can it be overturned").isZero();
+    assertThat(table.admission.admitted & Admission.WOKEN_CROWD).isNotZero();
+  }
+
+  @AtEachSize
   void aFewWorkersAreRelievedWhileBriefRunsAreOutnumbered(int procs) {
     var table = new RunTable(SLICE, HEAP, HEAP);
     table.conditions.procs = procs;
