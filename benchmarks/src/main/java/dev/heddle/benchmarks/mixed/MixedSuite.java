@@ -46,7 +46,7 @@ public final class MixedSuite implements Suite {
 
   private void compareAll(Report report) throws Exception {
     Contender heddle = Contender.agent("Heddle", MixedServer.class, "virtual");
-    Contender serial = heddle.withFlags("-XX:-UseG1GC", "-XX:+UseSerialGC");
+    Contender serial = onSerial(heddle);
     Contender platform = Contender.jdk("platform threads", MixedServer.class, "platform");
     Contender jdk = Contender.jdk("JDK", MixedServer.class, "virtual");
     Contender go = Contender.go("mixed", "serve");
@@ -55,9 +55,11 @@ public final class MixedSuite implements Suite {
     for (Mix mix : MIXES) {
       compare(report, "One core", Placement.PINNED, mix, serial, onG1, beam, platform, go, jdk);
     }
-    for (Work work : List.of(Work.REGEX, Work.SORT, Work.GZIP, Work.RECURSION)) {
-      for (Mix mix : MIXES) {
-        compare(report, "No checks", Placement.PINNED, mix.doing(work), serial, platform);
+    // This work makes garbage, so the peer has the same collector.
+    Contender peer = onSerial(platform);
+    for (Work work : List.of(Work.SORT, Work.GZIP, Work.RECURSION, Work.SEARCH, Work.REGEX)) {
+      for (Mix mix : work == Work.SEARCH ? List.of(MIXES.getLast()) : MIXES) {
+        compare(report, "No checks", Placement.PINNED, mix.doing(work), serial, peer);
       }
     }
     for (Mix mix : MIXES) {
@@ -83,6 +85,10 @@ public final class MixedSuite implements Suite {
       var plot = new LatencyPlot("Short requests when 1% take 5 ms, p99", "requests a second");
       Files.writeString(Path.of("docs/mixed.svg"), plot.draw(RISING_RATES, rows));
     }
+  }
+
+  private static Contender onSerial(Contender jvm) {
+    return jvm.withFlags("-XX:-UseG1GC", "-XX:+UseSerialGC");
   }
 
   /** The servers stay up from row to row, and take turns at the load. */

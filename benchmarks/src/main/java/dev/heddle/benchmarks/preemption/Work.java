@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -25,6 +26,8 @@ public enum Work {
   SORT("in a sort"),
   /** One call of {@code replaceAll}. The size is the number of words. */
   REGEX("in a regex"),
+  /** One search by a regex that finds nothing, and so makes no garbage. The size is the same. */
+  SEARCH("in a regex search"),
   /** The JDK's native compression. The size is the number of words. */
   GZIP("in gzip"),
   /** The program's own code, with no loop. The size is the number of leaves. */
@@ -61,6 +64,11 @@ public enum Work {
       case REGEX -> {
         String text = words(size);
         yield () -> sink = text.replaceAll("[aeiou]+\\s", "-").length();
+      }
+      case SEARCH -> {
+        String text = words(size);
+        Pattern absent = Pattern.compile("[aeiou]+\\s-");
+        yield () -> sink = absent.matcher(text).find() ? 1 : 0;
       }
       case GZIP -> {
         byte[] text = words(size).getBytes(StandardCharsets.UTF_8);
