@@ -93,7 +93,7 @@ public final class AgentSuite implements Suite {
             .mode(Mode.AverageTime)
             .timeUnit(TimeUnit.MICROSECONDS)
             .forks(Integer.getInteger("benchmarks.forks", 2))
-            .warmupIterations(kernel == Kernel.JACKSON ? 10 : 4)
+            .warmupIterations(kernel == Kernel.JACKSON ? 25 : 4)
             .warmupTime(ITERATION)
             .measurementIterations(5)
             .measurementTime(ITERATION)
