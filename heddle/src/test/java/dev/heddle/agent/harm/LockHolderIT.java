@@ -1,10 +1,13 @@
 package dev.heddle.agent.harm;
 
+import dev.heddle.testing.Jvm;
 import dev.heddle.testing.Work;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -77,29 +80,38 @@ class LockHolderIT {
 
   static final class Convoy {
     public static void main(String[] arguments) throws Exception {
-      var lock = new ReentrantLock(true);
-      var begun = new CountDownLatch(CROWD + 1);
+      Duration length = Duration.ofNanos(Long.parseLong(arguments[1]));
+      List<ReentrantLock> locks =
+          Stream.generate(() -> new ReentrantLock(true))
+              .limit(Integer.parseInt(arguments[0]))
+              .toList();
+      var begun = new CountDownLatch(CROWD + locks.size());
       Crowd.start(
-          CROWD + 1,
+          CROWD + locks.size(),
           index -> {
             begun.countDown();
-            while (index == 0) {
-              hold(lock, Duration.ofNanos(100_000));
+            while (index < locks.size()) {
+              hold(locks.get(index), length);
             }
             Work.forever();
           });
       if (!begun.await(15, TimeUnit.SECONDS)) {
         throw new AssertionError("the crowd has not begun");
       }
-      Heartbeat prompt =
-          Heartbeat.start(
-              Thread.ofVirtual(),
-              () -> {
-                Thread.sleep(5);
-                hold(lock, Duration.ZERO);
-              });
+      List<Heartbeat> waiters = locks.stream().map(Convoy::startWaiter).toList();
       Thread.sleep(2_000);
-      Figures.print("longest gap", prompt.longestGapMillis());
+      Figures.print(
+          "longest gap",
+          waiters.stream().mapToLong(Heartbeat::longestGapMillis).max().orElseThrow());
+    }
+
+    private static Heartbeat startWaiter(ReentrantLock lock) {
+      return Heartbeat.start(
+          Thread.ofVirtual(),
+          () -> {
+            Thread.sleep(5);
+            hold(lock, Duration.ZERO);
+          });
     }
 
     private static void hold(ReentrantLock lock, Duration length) {
@@ -114,6 +126,20 @@ class LockHolderIT {
 
   @Test
   void aLockThatIsHeldBrieflyAndOftenFormsNoConvoy() throws Exception {
-    Figures.of(Figures.twoProcessors(), Convoy.class).assertFigure("longest gap").isLessThan(600);
+    Figures.of(Figures.twoProcessors(), Convoy.class, 1, 100_000)
+        .assertFigure("longest gap")
+        .isLessThan(600);
+  }
+
+  /** With no checks, and with the lock's own code interpreted, most pauses fall inside that. */
+  @Test
+  void aThreadThatIsTakingOrReleasingALockKeepsNobodyWaitingForItsTurn() throws Exception {
+    Jvm jvm =
+        Figures.twoProcessors()
+            .with(
+                "-Dheddle.exclude=*",
+                "-XX:CompileCommand=quiet",
+                "-XX:CompileCommand=exclude,java.util.concurrent.locks.*::*");
+    Figures.of(jvm, Convoy.class, 4, 0).assertFigure("longest gap").isLessThan(600);
   }
 }

@@ -19,12 +19,16 @@ import org.jspecify.annotations.Nullable;
  * the preemptor alone.
  */
 final class Pauser {
-  /** The parts of the JDK that hold what linking, thread switches or recordings need. */
+  /**
+   * The parts of the JDK that hold what linking, thread switches or recordings need. Its locks are
+   * here too, since one that is half taken or half released names no holder to let go first.
+   */
   private static final String[] DELICATE = {
     "java.lang.invoke.MethodHandleNatives",
     "java.lang.invoke.MethodType",
     "java.lang.invoke.InvokerBytecodeGenerator",
     "java.lang.Shutdown",
+    "java.util.concurrent.locks.",
     "jdk.internal.vm.Continuation",
     "jdk.jfr."
   };
