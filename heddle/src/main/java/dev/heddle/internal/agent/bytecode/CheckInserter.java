@@ -64,11 +64,9 @@ public final class CheckInserter {
         continue;
       }
       List<Loop> loops = code.loops();
-      if (!loops.isEmpty()) {
-        var checks = new MethodChecks(file.text(name), code, loops);
-        if (checks.fit()) {
-          changes.add(checks);
-        }
+      var checks = loops.isEmpty() ? null : MethodChecks.choose(file.text(name), code, loops);
+      if (checks != null) {
+        changes.add(checks);
       }
     }
     return changes;

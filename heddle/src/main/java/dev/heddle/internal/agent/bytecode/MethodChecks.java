@@ -3,6 +3,7 @@ package dev.heddle.internal.agent.bytecode;
 import dev.heddle.internal.agent.bytecode.Loop.Accumulator;
 import java.util.Arrays;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The checks of one method. Each stands before a <i>back edge</i>, an instruction that jumps
@@ -29,6 +30,9 @@ import java.util.List;
  *
  * <p>Only the program's own test ever leaves the loop, so no state of the bridge can change a
  * result. While the site is disarmed the last jump is never reached, and is not compiled.
+ *
+ * <p>HotSpot judges a method by its length, disarmed checks included. So a method near one of its
+ * limits gets <i>compact</i> checks, which are a plain call in every loop that is not counted.
  */
 final class MethodChecks implements CodeTables.Relocation {
   // The bridge's methods, in the order of their constants.
@@ -47,11 +51,15 @@ final class MethodChecks implements CodeTables.Relocation {
   /** The length of a call of the bridge, with its site. */
   private static final int CALL = 6;
 
+  /** HotSpot does not inline a longer method, however hot. */
+  private static final int LONGEST_INLINED = 325;
+
   /** HotSpot does not compile a longer method. */
   private static final int LONGEST_COMPILED = 8_000;
 
   private final String method;
   private final Code code;
+  private final boolean isCompact;
 
   /**
    * The instructions at which code is added, in order: it comes before a back edge, and after the
@@ -70,9 +78,25 @@ final class MethodChecks implements CodeTables.Relocation {
   /** The most words that copies of accumulators take on the stack. */
   int carriedWords;
 
-  MethodChecks(String method, Code code, List<Loop> found) {
+  /**
+   * Chooses the checks for a method's loops. Returns null if any would put a jump beyond 16 bits,
+   * or keep from the compiler a method that it would have taken.
+   */
+  static @Nullable MethodChecks choose(String method, Code code, List<Loop> loops) {
+    var full = new MethodChecks(method, code, loops, false);
+    int most = code.length <= LONGEST_COMPILED ? LONGEST_COMPILED : Short.MAX_VALUE;
+    int wanted = code.length <= LONGEST_INLINED ? LONGEST_INLINED : most;
+    if (full.fitIn(wanted)) {
+      return full;
+    }
+    var compact = new MethodChecks(method, code, loops, true);
+    return compact.fitIn(wanted) ? compact : full.fitIn(most) ? full : null;
+  }
+
+  private MethodChecks(String method, Code code, List<Loop> found, boolean isCompact) {
     this.method = method;
     this.code = code;
+    this.isCompact = isCompact;
     places = new int[2 * found.size()];
     loops = new Loop[places.length];
     growth = new int[places.length + 1];
@@ -104,7 +128,7 @@ final class MethodChecks implements CodeTables.Relocation {
   }
 
   private boolean isSplit(Loop loop) {
-    return code.opcode(loop.edge) == Opcode.GOTO;
+    return code.opcode(loop.edge) == Opcode.GOTO && (loop.isCounted || !isCompact);
   }
 
   /** The most that these checks add to the class, counting longer and repeated frames. */
@@ -113,10 +137,8 @@ final class MethodChecks implements CodeTables.Relocation {
     return growth[count] + 3 * count + (2 * count > places.length ? tables : 0);
   }
 
-  /** Whether every jump stays within 16 bits, and a method that could be compiled still can. */
-  boolean fit() {
-    return moved(code.length)
-        <= (code.length <= LONGEST_COMPILED ? LONGEST_COMPILED : Short.MAX_VALUE);
+  private boolean fitIn(int length) {
+    return moved(code.length) <= length;
   }
 
   @Override
