@@ -35,7 +35,7 @@ final class Loop {
   /** If it counts up to a limit, the branch that leaves it once that is passed; otherwise -1. */
   int test = -1;
 
-  /** Some of its accumulators, if it is tight and has no {@link #test}. */
+  /** Some of its accumulators, if it is tight, always jumps back, and has no {@link #test}. */
   Accumulator[] accumulators = NONE;
 
   private final Code code;
@@ -71,7 +71,7 @@ final class Loop {
         isCounted && last == Opcode.IINC && !mayStoreNull && stepsItsCounter() ? findTest() : -1;
     // A test with a line of its own must run on each turn, for the sake of a breakpoint there.
     test = found < 0 || code.beginsALine(top) ? -1 : found;
-    if (test < 0 && !spins && edge - top <= LONGEST_TIGHT) {
+    if (test < 0 && !spins && code.opcode(edge) == Opcode.GOTO && edge - top <= LONGEST_TIGHT) {
       accumulators = findAccumulators();
     }
   }

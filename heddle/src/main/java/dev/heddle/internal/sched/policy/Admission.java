@@ -107,7 +107,11 @@ public final class Admission {
   private int lastHeld;
   private boolean hasCoresForABurst;
 
-  void judge(long now, Conditions given, RunTable table, boolean hasRoom, boolean isFull) {
+  void judge(long now, RunTable table, MemoryBound heap, MemoryBound direct) {
+    Conditions given = table.conditions;
+    boolean hasRoom = heap.hasRoom && direct.hasRoom;
+    boolean isFull = heap.isFull || direct.isFull;
+    setsAllAside = heap.isBookedUp;
     int procs = given.procs;
     int held = table.held();
     int cap = given.maxThreads - table.count(LongRun.State.ANNOUNCED);

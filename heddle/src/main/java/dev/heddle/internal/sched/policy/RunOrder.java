@@ -85,14 +85,8 @@ final class RunOrder {
 
   /** Puts a run back in order of arrival, if its priority is only a head start. */
   void endHeadStart(LongRun run, long now) {
-    boolean ends = run.hasHeadStart && run.priorityLeft > 0;
-    boolean moves = ends && run.state.isStopped();
-    if (moves) {
-      remove(run);
-    }
-    run.priorityLeft = ends ? 0 : run.priorityLeft;
-    if (moves) {
-      add(run, now);
+    if (run.hasHeadStart && run.priorityLeft > 0) {
+      setPriority(run, 0, now);
     }
   }
 
@@ -126,14 +120,20 @@ final class RunOrder {
 
   /** Gives a run a slice of priority, unless it has some left. */
   void promote(LongRun run, long now) {
-    boolean moves = run.priorityLeft == 0 && run.state.isStopped();
-    if (moves) {
-      remove(run);
-    }
     run.hasHeadStart = false;
-    run.priorityLeft = run.priorityLeft == 0 ? slice : run.priorityLeft;
-    if (moves) {
-      prior.insertAfter(prior.last, run, now);
+    if (run.priorityLeft == 0) {
+      setPriority(run, slice, now);
+    }
+  }
+
+  /** Priority decides a run's line, so one that is stopped moves to another. */
+  private void setPriority(LongRun run, long nanos, long now) {
+    if (run.state.isStopped()) {
+      remove(run);
+      run.priorityLeft = nanos;
+      add(run, now);
+    } else {
+      run.priorityLeft = nanos;
     }
   }
 

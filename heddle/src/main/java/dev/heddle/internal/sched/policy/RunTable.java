@@ -337,8 +337,6 @@ public final class RunTable {
     int spared =
         isLongBurst || isChain || isTight() ? 0 : Tuning.SPARED_A_PROCESSOR * conditions.procs;
     needsPauses = count(State.PAUSED) > 0 || detached() > Math.min(freshlyDetached, spared);
-    admission.setsAllAside = heap.isBookedUp;
-    admission.judge(
-        now, conditions, this, heap.hasRoom && direct.hasRoom, heap.isFull || direct.isFull);
+    admission.judge(now, this, heap, direct);
   }
 }

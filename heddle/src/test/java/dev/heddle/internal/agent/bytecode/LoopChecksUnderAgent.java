@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** A loop with checks gives the results of the same loop left alone. */
-class StripsUnderAgent {
+class LoopChecksUnderAgent {
   private static final int LONGEST = 5_000;
   private static final int[] ENDS = {Integer.MIN_VALUE + LONGEST, -1, 1_024, Integer.MAX_VALUE};
 
@@ -146,10 +146,33 @@ class StripsUnderAgent {
     limit = Integer.MAX_VALUE;
     try (var scheduler = Scheduler.builder().procs(1).build()) {
       List<Thread> threads =
-          Stream.generate(() -> scheduler.go(StripsUnderAgent::countSlowly)).limit(2).toList();
+          Stream.generate(() -> scheduler.go(LoopChecksUnderAgent::countSlowly)).limit(2).toList();
       try {
         Await.until(
-            "one parks", () -> threads.stream().anyMatch(StripsUnderAgent::isBetweenStrips));
+            "one parks", () -> threads.stream().anyMatch(LoopChecksUnderAgent::isBetweenStrips));
+      } finally {
+        limit = Integer.MIN_VALUE;
+      }
+    }
+  }
+
+  @Test
+  void aLoopThatIsArmedMidwayIsNotHeldToTheStripOfAnEarlierOne() throws Exception {
+    limit = Integer.MAX_VALUE;
+    assertThat(CountedLoops.below(0, 0)).isZero(); // Loading the class makes its sites present.
+    assertThat(arm(CountedLoops.class, "below")).isTrue();
+    try (var scheduler = Scheduler.builder().procs(1).build()) {
+      Thread first =
+          scheduler.go(
+              () -> {
+                var unused = CountedLoops.below(Integer.MAX_VALUE - 1, Integer.MAX_VALUE);
+                countSlowly();
+              });
+      try {
+        Await.until("it counts", () -> isIn(first, "countSlowly"));
+        arm(LoopChecksUnderAgent.class, "countSlowly");
+        scheduler.go(LoopChecksUnderAgent::countSlowly);
+        Await.until("it parks", () -> isBetweenStrips(first));
       } finally {
         limit = Integer.MIN_VALUE;
       }
@@ -157,9 +180,13 @@ class StripsUnderAgent {
   }
 
   private static boolean isBetweenStrips(Thread thread) {
+    return isIn(thread, "beginStrip", "awaitProcessor");
+  }
+
+  private static boolean isIn(Thread thread, String... methods) {
     return Arrays.stream(thread.getStackTrace())
         .map(StackTraceElement::getMethodName)
         .toList()
-        .containsAll(List.of("beginStrip", "awaitProcessor"));
+        .containsAll(List.of(methods));
   }
 }
