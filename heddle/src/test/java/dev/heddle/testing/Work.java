@@ -60,6 +60,19 @@ public enum Work {
     }
   }
 
+  /** Like {@link #compute}, in code that has no loop and so no check. */
+  public static void recurse(Duration length) {
+    recurse(length.toNanos(), System.nanoTime());
+  }
+
+  private static void recurse(long left, long before) {
+    if (left > 0) {
+      sink = fibonacci(20 + (int) (before & 1));
+      long now = System.nanoTime();
+      recurse(left - Math.min(now - before, LONGEST_STEP_NANOS), now);
+    }
+  }
+
   /** Loops until the JVM ends. */
   public static void forever() {
     while (true) {

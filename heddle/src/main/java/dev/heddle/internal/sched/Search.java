@@ -81,10 +81,11 @@ final class Search extends Padded {
 
   private boolean setAsideIfHeldBack(Runnable task) {
     try {
-      boolean isNew = Tasks.isNew(DelaySampler.unwrap(task));
+      Runnable resumes = DelaySampler.unwrap(task);
+      boolean isNew = Tasks.isNew(resumes);
       boolean isHeldBack = isNew || core.longRuns.admission.setsAllAside;
       if (isHeldBack) {
-        core.backlog.addFound(task, isNew);
+        core.backlog.addFound(task, isNew, Tasks.hasTimedOut(resumes));
       }
       return isHeldBack;
     } catch (OutOfMemoryError full) {
@@ -99,8 +100,9 @@ final class Search extends Padded {
     for (int left = count; left > 0 && (task = core.global.poll()) != null; left--) {
       try {
         Runnable resumes = DelaySampler.unwrap(task);
-        if (count > Tuning.BURST || !Tasks.hasTimedOut(resumes) || !queue.offer(task)) {
-          core.backlog.addFound(task, Tasks.isNew(resumes));
+        boolean hasTimedOut = Tasks.hasTimedOut(resumes);
+        if (count > Tuning.BURST || !hasTimedOut || !queue.offer(task)) {
+          core.backlog.addFound(task, Tasks.isNew(resumes), hasTimedOut);
         }
       } catch (OutOfMemoryError full) {
         queue.pushNext(task, core.global);

@@ -11,7 +11,8 @@ import org.jspecify.annotations.Nullable;
  * Goroutines that are set aside while a crowd of long runs arrives, so that others go first and
  * admission can hold them back. Starters of new ones are spread over queues, which take turns. One
  * that has grown long holds a <i>burst</i> until it is empty, as does the queue of those whose
- * starter is no longer known. A crowd of woken goroutines has a queue of its own.
+ * starter is no longer known. Woken goroutines have two queues of their own, so that a sleeper does
+ * not wait for the whole of a crowd that sockets or locks woke, nor the reverse.
  *
  * <p>The count follows each change to a queue, and whoever adds then looks for a worker. A choice
  * of {@code kinds} is a union of {@link Admission}'s bits.
@@ -21,8 +22,9 @@ public final class Backlog {
 
   private static final int UNKNOWN_STARTER = STARTERS;
   private static final int WOKEN = STARTERS + 1;
+  private static final int TIMED_OUT = STARTERS + 2;
 
-  private final GlobalQueue[] queues = new GlobalQueue[WOKEN + 1];
+  private final GlobalQueue[] queues = new GlobalQueue[TIMED_OUT + 1];
 
   // Whoever adds or takes writes these. A race on the last three misjudges a queue for a moment.
   private final AtomicInteger size = new AtomicInteger();
@@ -44,7 +46,7 @@ public final class Backlog {
 
   /** The number of them that were woken. */
   public int wokenSize() {
-    return queues[WOKEN].size();
+    return queues[WOKEN].size() + queues[TIMED_OUT].size();
   }
 
   /** Whether what {@code starter} has here is few enough to be no burst. */
@@ -68,8 +70,8 @@ public final class Backlog {
   }
 
   /** Adds a goroutine that a worker found in a crowd. */
-  public void addFound(Runnable task, boolean isNew) {
-    queues[isNew ? UNKNOWN_STARTER : WOKEN].add(task);
+  public void addFound(Runnable task, boolean isNew, boolean hasTimedOut) {
+    queues[isNew ? UNKNOWN_STARTER : hasTimedOut ? TIMED_OUT : WOKEN].add(task);
     size.incrementAndGet();
   }
 
@@ -120,7 +122,7 @@ public final class Backlog {
   }
 
   private int kindOf(int index) {
-    if (index == WOKEN) {
+    if (index >= WOKEN) {
       return Admission.WOKEN_CROWD;
     }
     return index == UNKNOWN_STARTER || holdsBurst(index) ? Admission.BURST : Admission.OTHERS;
