@@ -62,6 +62,7 @@ final class LoadMonitor implements Runnable {
     LongRuns longRuns = core.longRuns;
     longRuns.lock();
     try {
+      longRuns.countAllocated();
       if (inUse >= 0) {
         longRuns.table.observeMemory(now, inUse, DirectMemory.inUse(), collected);
       }

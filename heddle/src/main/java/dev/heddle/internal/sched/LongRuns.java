@@ -115,6 +115,16 @@ public final class LongRuns extends PaddedSpinLock {
         DirectMemory.inUse() - run.directBefore);
   }
 
+  /** Under the lock: samples what the young runs that compute have allocated. */
+  void countAllocated() {
+    for (int index = 0; index < table.size(); index++) {
+      var run = (Run) table.get(index);
+      if (run.isYoung() && (run.state == State.RUNNING || run.state.isDetached())) {
+        countAllocated(run);
+      }
+    }
+  }
+
   /** Under the lock: brings admission up to date. */
   void judge(long now) {
     table.conditions.procs = core.idle.procs();

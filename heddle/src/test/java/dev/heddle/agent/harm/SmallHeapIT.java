@@ -103,6 +103,50 @@ class SmallHeapIT {
   }
 
   /**
+   * Each array is a small part of the heap, but a large part of what the cache leaves. Two requests
+   * come early, since nothing can warn of the very first such array.
+   */
+  static final class BesideACache {
+    private static final byte[][] CACHE = new byte[3_000][100_000];
+
+    public static void main(String[] arguments) throws Exception {
+      Work.sink = Work.RECURSION.once();
+      var failed = new AtomicInteger();
+      var gate = new CountDownLatch(1);
+      Crowd crowd =
+          Crowd.start(
+              40,
+              index -> {
+                if (index < 2) {
+                  Thread.sleep(400 + 200L * index);
+                } else {
+                  gate.await();
+                }
+                try {
+                  Work.recurse(Duration.ofMillis(10));
+                  var scratch = new byte[35 << 20];
+                  Work.recurse(Duration.ofMillis(30));
+                  Work.sink = scratch[(int) (Work.sink & 7)] ^ CACHE[index][0];
+                } catch (OutOfMemoryError full) {
+                  failed.incrementAndGet();
+                }
+              });
+      Thread.sleep(800);
+      Heartbeat.sleeper();
+      gate.countDown();
+      crowd.join();
+      Figures.print("out of memory", failed.get());
+    }
+  }
+
+  @Test
+  void aWokenCrowdThatAllocatesLateFitsBesideACache() throws Exception {
+    Figures.of(Figures.twoProcessors().with("-Xmx512m"), BesideACache.class)
+        .assertFigure("out of memory")
+        .isZero();
+  }
+
+  /**
    * All the buffers fit together, since the JDK itself may fail a thread that has to wait for one.
    */
   static final class DirectBuffers {

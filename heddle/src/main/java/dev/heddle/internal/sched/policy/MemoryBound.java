@@ -48,7 +48,7 @@ final class MemoryBound {
   boolean isFull;
 
   /**
-   * Whether that is for what the young runs have taken, or may in a leap. It passes as they age.
+   * Whether that is for what the young runs have taken, or may in one step. It passes as they age.
    */
   boolean isBookedUp;
 
@@ -63,11 +63,14 @@ final class MemoryBound {
 
   private long tightUntil = Long.MIN_VALUE;
 
-  // What a young run has taken in one leap, since the last judgement and lately. Others may do so
-  // too.
-  private long newLeap;
-  private long leap;
-  private long leapUntil;
+  // The most that a young run has taken between two samples, since the last judgement and, if it
+  // was much, lately. Others may take as much at any moment.
+  private long newStep;
+  private long step;
+  private long stepUntil;
+
+  /** Until when the runs are known to make garbage, so that only a leap counts as a large step. */
+  private long litteredUntil = Long.MIN_VALUE;
 
   /** Whether a collection could lift a restriction. */
   boolean suspectsGarbage;
@@ -98,7 +101,9 @@ final class MemoryBound {
         isDirect ? bytes : claim.allocated + more; // Freeing buffers lowers their count.
     claim.isHeavy = claim.allocated > Tuning.HEAVY_ROOM * capacity / procs;
     isSteady &= !leaps;
-    newLeap = leaps && (run.state == LongRun.State.SHORT || run.isYoung()) ? more : newLeap;
+    if (run.state == LongRun.State.SHORT || run.isYoung()) {
+      newStep = Math.max(newStep, more);
+    }
     claim.fromProbation += inProbation ? more : 0;
     claim.fromYouth += inProbation || leaps || run.isYoung() ? more : 0;
     return leaps;
@@ -118,6 +123,7 @@ final class MemoryBound {
     if (isLive) {
       live = inUse;
       allocatedAtCollection = allocated;
+      litteredUntil = allocated > live ? now + Tuning.STANDSTILL : litteredUntil;
       baseline = Math.min(baseline, live);
       confirmed = Math.min(claimed, live - baseline);
       for (int index = 0; index < count && confirmed < claimed; index++) {
@@ -145,9 +151,6 @@ final class MemoryBound {
 
   void judge(long now, LongRun[] runs, int count, int procs) {
     this.procs = procs;
-    leapUntil = newLeap > 0 ? now + Tuning.STEADY_HEAP : leapUntil;
-    leap = newLeap > 0 ? newLeap : now < leapUntil ? leap : 0;
-    newLeap = 0;
     int young = 0;
     long ofTheYoung = 0;
     boolean hasHeavyOld = false;
@@ -174,10 +177,17 @@ final class MemoryBound {
     long room = capacity - Math.max(live - youth, baseline);
     // The JDK collects only once for a direct buffer that does not fit, so garbage is in its way.
     long free = capacity - Math.max(isDirect ? used : live, baseline + probation);
+    double least = now < litteredUntil ? Tuning.LEAP_ROOM * capacity : Tuning.STEP_ROOM * room;
+    if (newStep > Math.max(least, step / 2.0)) {
+      step = newStep;
+      stepUntil = now + Tuning.STEADY_HEAP;
+    }
+    step = now < stepUntil && step > least ? step : 0;
+    newStep = 0;
     isBookedUp =
         !isDirect
             && young >= procs
-            && Math.max((young + 1) * leap, ofTheYoung) > Tuning.YOUNG_ROOM * room;
+            && Math.max((young + 1) * step, ofTheYoung) > Tuning.YOUNG_ROOM * room;
     int atOnce = Math.min(procs, count);
     isFull =
         2L * atOnce * mostInProbation > free

@@ -97,6 +97,12 @@ public final class Tuning {
   /** The part that long runs may gain by turns, before they finish in order instead. */
   public static final double GROWTH_ROOM = 0.2;
 
+  /**
+   * The part of the free heap that a run may take at once without notice. The thirty woken runs
+   * that can be under way then fit together.
+   */
+  public static final double STEP_ROOM = 0.02;
+
   /** Garbage does not take this part of the heap between two samples of a run. */
   public static final double LEAP_ROOM = 0.1;
 
