@@ -164,7 +164,7 @@ final class Retaker {
       return false;
     }
     handOffs++;
-    worker.quantum.set(to == State.DETACHED ? core.sliceNanos : Tuning.WORKER_QUANTUM);
+    worker.quantum.set(to == State.DETACHED ? detachedQuantum() : Tuning.WORKER_QUANTUM);
     core.handOff(worker, processor);
     if (stall.blocked) {
       stall.report(Offence.Kind.BLOCKED, Clock.now());
@@ -172,6 +172,16 @@ final class Retaker {
       Preemption.wakePreemptor();
     }
     return true;
+  }
+
+  /**
+   * A long turn lets a worker that wakes take the core at once. But a thread can be paused only on
+   * a core, so the turns of a crowd that awaits its pauses must come round quickly.
+   */
+  private long detachedQuantum() {
+    LongRuns runs = core.longRuns;
+    boolean isCrowd = runs.detached > 2 * core.procs() && runs.needsPauses();
+    return isCrowd ? Tuning.CROWD_QUANTUM : core.sliceNanos;
   }
 
   /** Finds out which runs without a processor compute, and what the computing ones allocate. */
@@ -199,12 +209,14 @@ final class Retaker {
       State next = state;
       if ((state == State.BLOCKED || state == State.CONTENDING) && computes(stall)) {
         next = State.DETACHED;
-        run.worker.quantum.set(core.sliceNanos);
       } else if ((state.isDetached() || state == State.CONTENDING) && stall.blocked) {
         next = blockedState(run.worker, now);
       }
       if (next != state || state == State.RUNNING || state.isDetached()) {
         core.longRuns.change(run, stall.progress, state, next);
+      }
+      if (run.state == State.DETACHED) {
+        run.worker.quantum.set(detachedQuantum());
       }
     }
   }

@@ -202,6 +202,9 @@ public final class Tuning {
   /** Between sysmon's and the default, so that a worker takes a core from the JIT compiler. */
   public static final long WORKER_QUANTUM = 500 * MICROSECOND;
 
+  /** Just above a worker's, which therefore still takes the core from a crowd of detached runs. */
+  public static final long CROWD_QUANTUM = MILLISECOND;
+
   /** Linux chooses who has a core only at a wake-up or its tick, and this is an eighth of that. */
   public static final long NUDGE_PERIOD = 500 * MICROSECOND;
 
