@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
 public final class Select {
   // Go locks all of a select's channels at once. Here readiness is read from their epochs without
   // a lock, only the chosen channel is locked, and a Selection queues on one channel at a time.
+  // A partner that arrives midway favours one end of the list, so the direction is drawn by lot.
 
   private Select() {}
 
@@ -46,7 +47,8 @@ public final class Select {
     long start = 0;
     for (int attempts = 0; ; attempts++) {
       Wait.throwIfInterrupted();
-      Op winner = performAnyReady(indexed);
+      boolean backwards = ThreadLocalRandom.current().nextBoolean();
+      Op winner = performAnyReady(indexed, backwards);
       if (winner != null) {
         return winner;
       }
@@ -56,7 +58,7 @@ public final class Select {
         start = start == 0 ? Clock.now() : start;
         deadline = start + Math.min(timeout.timeoutNanos, Clock.NEVER - start);
       }
-      winner = new Selection().await(indexed, deadline);
+      winner = new Selection(backwards).await(indexed, deadline);
       if (winner != null) {
         return winner;
       }
@@ -83,7 +85,7 @@ public final class Select {
     while (true) {
       // Epochs only grow. If none was odd between two equal sums, all were even at one moment.
       int before = sumOfEpochs(indexed);
-      Op winner = performAnyReady(indexed);
+      Op winner = performAnyReady(indexed, ThreadLocalRandom.current().nextBoolean());
       if (winner != null || sumOfEpochs(indexed) == before) {
         return winner;
       }
@@ -103,12 +105,12 @@ public final class Select {
     return Objects.requireNonNull(ops.get(index), "an op is null; use when(false) to skip one");
   }
 
-  private static @Nullable Op performAnyReady(List<? extends Op> ops) {
+  private static @Nullable Op performAnyReady(List<? extends Op> ops, boolean backwards) {
     while (true) {
       Op chosen = null;
       int ready = 0;
-      for (int index = 0, size = ops.size(); index < size; index++) {
-        Op op = get(ops, index);
+      for (int step = 0, size = ops.size(); step < size; step++) {
+        Op op = get(ops, backwards ? size - 1 - step : step);
         if (op.enabled) {
           op.received = null;
         }

@@ -17,6 +17,13 @@ final class Selection extends Wait {
 
   private int size;
 
+  /** Whether the ops are queued from the last to the first. */
+  private final boolean backwards;
+
+  Selection(boolean backwards) {
+    this.backwards = backwards;
+  }
+
   /** A waiter that settles a selection. Its op keeps it, so a loop of selects makes no new ones. */
   static final class Case extends Waiter {
     private final Op op;
@@ -90,8 +97,8 @@ final class Selection extends Wait {
   }
 
   private boolean tryEnqueueAll(List<? extends Op> ops) {
-    for (int index = 0, count = ops.size(); index < count; index++) {
-      Op op = ops.get(index);
+    for (int step = 0, count = ops.size(); step < count; step++) {
+      Op op = ops.get(backwards ? count - 1 - step : step);
       Channel channel = op.channel;
       if (channel != null && op.enabled && !channel.tryEnqueue(addCase(op, channel))) {
         abandon();
@@ -154,6 +161,6 @@ final class Selection extends Wait {
     for (Case each = cases; each != null && channels.size() < size; each = each.sibling) {
       channels.add(each.channel);
     }
-    return channels.reversed();
+    return backwards ? channels : channels.reversed();
   }
 }

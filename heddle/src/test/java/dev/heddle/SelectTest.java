@@ -11,9 +11,11 @@ import static org.assertj.core.api.Assertions.within;
 import dev.heddle.testing.AtEachProcessorCount;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.LinkedList;
 import java.util.List;
+import java.util.RandomAccess;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -64,6 +66,36 @@ class SelectTest {
         assertThat(ones).as("capacity %d", capacity).isBetween(800, 1200);
       }
     }
+  }
+
+  /** Two receives from one channel, which closes just before the second is looked at. */
+  private static final class ReadyMidway extends AbstractList<Op> implements RandomAccess {
+    private final Chan<String> chan = Chan.unbuffered();
+    private final List<Op> ops = List.of(chan.receiving(), chan.receiving());
+    private int looks;
+
+    @Override
+    public Op get(int index) {
+      if (++looks == 2) {
+        chan.close();
+      }
+      return ops.get(index);
+    }
+
+    @Override
+    public int size() {
+      return ops.size();
+    }
+  }
+
+  @Test
+  void becomingReadyMidwayFavoursNeitherEnd() throws Exception {
+    int lastWins = 0;
+    for (int round = 0; round < 2000; round++) {
+      var list = new ReadyMidway();
+      lastWins += list.ops.indexOf(Select.await(list));
+    }
+    assertThat(lastWins).isBetween(800, 1200);
   }
 
   @Test
