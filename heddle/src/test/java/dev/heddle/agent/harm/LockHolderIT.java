@@ -9,6 +9,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -133,6 +134,7 @@ class LockHolderIT {
 
   /** With no checks, and with the lock's own code interpreted, most pauses fall inside that. */
   @Test
+  @EnabledForJreRange(minVersion = 25) // Earlier, nothing is paused.
   void aThreadThatIsTakingOrReleasingALockKeepsNobodyWaitingForItsTurn() throws Exception {
     Jvm jvm =
         Figures.twoProcessors()

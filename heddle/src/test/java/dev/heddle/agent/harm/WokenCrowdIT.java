@@ -7,6 +7,7 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledForJreRange;
 
 /** A crowd that is held back does not take an unrelated sleeper into its queue. */
 class WokenCrowdIT {
@@ -41,6 +42,7 @@ class WokenCrowdIT {
   }
 
   @Test
+  @EnabledForJreRange(minVersion = 25) // Earlier, nothing is paused.
   void aSleeperStaysPromptBesideRequestsThatArriveTogether() throws Exception {
     Figures.of(Figures.twoProcessors(), Program.class).assertFigure("longest gap").isLessThan(600);
   }
