@@ -119,7 +119,7 @@ public final class LongRuns extends PaddedSpinLock {
   void countAllocated() {
     for (int index = 0; index < table.size(); index++) {
       var run = (Run) table.get(index);
-      if (run.isYoung() && (run.state == State.RUNNING || run.state.isDetached())) {
+      if (run.isYoung() && run.state.computes()) {
         countAllocated(run);
       }
     }
@@ -261,7 +261,7 @@ public final class LongRuns extends PaddedSpinLock {
     }
     lock();
     try {
-      if (run.state != State.RUNNING && !run.state.isDetached()) {
+      if (!run.state.computes()) {
         return false;
       } else if (countAllocated(run)) {
         judge(now);
@@ -389,5 +389,10 @@ public final class LongRuns extends PaddedSpinLock {
   /** Whether the preemptor has runs to pause or resume. */
   public boolean needsPauses() {
     return table.needsPauses;
+  }
+
+  /** Whether so many runs compute without a processor that each waits long for a core. */
+  public boolean hasDetachedCrowd() {
+    return detached > 2 * core.procs();
   }
 }

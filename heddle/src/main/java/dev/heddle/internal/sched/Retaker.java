@@ -180,8 +180,7 @@ final class Retaker {
    */
   private long detachedQuantum() {
     LongRuns runs = core.longRuns;
-    boolean isCrowd = runs.detached > 2 * core.procs() && runs.needsPauses();
-    return isCrowd ? Tuning.CROWD_QUANTUM : core.sliceNanos;
+    return runs.hasDetachedCrowd() && runs.needsPauses() ? Tuning.CROWD_QUANTUM : core.sliceNanos;
   }
 
   /** Finds out which runs without a processor compute, and what the computing ones allocate. */
@@ -212,7 +211,7 @@ final class Retaker {
       } else if ((state.isDetached() || state == State.CONTENDING) && stall.blocked) {
         next = blockedState(run.worker, now);
       }
-      if (next != state || state == State.RUNNING || state.isDetached()) {
+      if (next != state || state.computes()) {
         core.longRuns.change(run, stall.progress, state, next);
       }
       if (run.state == State.DETACHED) {

@@ -228,7 +228,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
       if (surplus == null) {
         break;
       }
-      sample(runs, runs.detached > 2 * core.procs() ? onACore(runs, surplus) : surplus, true);
+      sample(runs, runs.hasDetachedCrowd() ? onACore(runs, surplus) : surplus, true);
       resume(core);
     }
     for (Run run : runs.all()) {

@@ -39,6 +39,11 @@ public class LongRun {
     public boolean isDetached() {
       return this == DETACHED || this == UNSTOPPABLE || this == NATIVE;
     }
+
+    /** Whether the run computes, with a processor or without. */
+    public boolean computes() {
+      return this == RUNNING || isDetached();
+    }
   }
 
   /** Anyone may read it. */

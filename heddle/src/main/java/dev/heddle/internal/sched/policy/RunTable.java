@@ -86,12 +86,12 @@ public final class RunTable {
       run.isCountedAsHog = false;
       run.ranUnchecked = false;
       run.youth = Tuning.YOUTH;
-      if (run.isFromBacklog && computes(to)) {
+      if (run.isFromBacklog && to.computes()) {
         siftingOf(run).countLong();
       }
     } else if (from.isStopped()) {
       order.remove(run);
-    } else if (computes(from)) {
+    } else if (from.computes()) {
       order.charge(run, now);
     }
     counts[from.ordinal()]--;
@@ -99,13 +99,13 @@ public final class RunTable {
     run.state = to;
     if (to.isStopped()) {
       order.add(run, now);
-    } else if (computes(to) && !computes(from)) {
+    } else if (to.computes() && !from.computes()) {
       order.resume(run, now);
     } else if (to == State.SHORT) {
       runs[run.index] = runs[--size];
       runs[run.index].index = run.index;
       runs[size] = null;
-      if (computes(from)) {
+      if (from.computes()) {
         siftingOf(run).countEnd(now);
         probation.countEnd(run.cpuTime);
         admission.relieve(now, this, from.isDetached());
@@ -126,10 +126,6 @@ public final class RunTable {
       order.keepTurn(run);
     }
     return leaps;
-  }
-
-  private static boolean computes(State state) {
-    return state == State.RUNNING || state.isDetached();
   }
 
   /** The runs that keep a thread without having asked for one. */
@@ -312,18 +308,18 @@ public final class RunTable {
       if (run.used < Tuning.YOUTH) { // So it is young either way, and keeps its place.
         run.youth = isBurst && !siftingOf(run).hasSeenHogs(now) ? Tuning.BURST_YOUTH : Tuning.YOUTH;
       }
-      if (computes(run.state)) {
+      if (run.state.computes()) {
         order.charge(run, now);
       }
       if (isTight()) {
         order.endHeadStart(run, now);
       }
       boolean lingers = now - run.arrivedAt >= Tuning.STANDSTILL / 2;
-      hogs += lingers && (computes(run.state) || run.state.isStopped()) ? 1 : 0;
+      hogs += lingers && (run.state.computes() || run.state.isStopped()) ? 1 : 0;
       run.ranUnchecked |= run.state.isDetached() && conditions.pausing == Admission.Pausing.NONE;
       mayNotStop += run.ranUnchecked && run.isHeavy() && run.state.isStopped() ? 1 : 0;
       freshlyDetached += run.state.isDetached() && run.used < Tuning.PAUSE_GRACE ? 1 : 0;
-      if (run.isYoung() && (computes(run.state) || run.state.isStopped())) {
+      if (run.isYoung() && (run.state.computes() || run.state.isStopped())) {
         siftingOf(run).countYoung(run, run.used >= slice / 2);
         links += run.hasWokenAnother && !run.isFirst ? 1 : 0;
       } else if (!run.isYoung() && !run.isCountedAsHog) {
