@@ -313,6 +313,23 @@ class DumpTest {
   }
 
   @Test
+  void closedSchedulersLeaveThePageToAnOpenOne() throws Exception {
+    try (var open = new Harness(1)) {
+      for (int closed = 0; closed < 5; closed++) {
+        try (var draining = Scheduler.builder().procs(1).build()) {
+          Thread survivor = draining.go(() -> Faults.blockNatively(() -> open.stopping));
+          open.go(survivor::join);
+        }
+      }
+      try (var youngest = Scheduler.builder().name("youngest").build()) {
+        assertThat(Diagnostics.dump())
+            .contains("== Scheduler " + youngest.name())
+            .containsPattern("and \\d+ more schedulers");
+      }
+    }
+  }
+
+  @Test
   void aClosedSchedulerIsForgotten() throws Exception {
     var before = Scheduler.allStats().keySet();
     var added = new ArrayList<String>();

@@ -5,6 +5,7 @@ import dev.heddle.internal.jdk.Tasks;
 import dev.heddle.internal.jdk.ThreadInspection;
 import dev.heddle.internal.os.RuntimeThread;
 import dev.heddle.internal.sched.Inspection;
+import dev.heddle.internal.sched.SchedulerCore;
 import dev.heddle.internal.sched.Schedulers;
 import dev.heddle.internal.sched.observe.Carrier;
 import dev.heddle.internal.sched.observe.Layout;
@@ -16,6 +17,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -97,9 +99,17 @@ public record Dump(
         .toList();
   }
 
-  /** The processors and workers of each live scheduler. */
+  /**
+   * The processors and workers of each live scheduler. The open ones come first, since a dump that
+   * is cut to a page should lose those that are winding down.
+   */
   public static List<Layout> layouts() {
-    return Schedulers.live().stream().map(Inspection::layout).toList();
+    Map<Boolean, List<SchedulerCore>> byClosed =
+        Schedulers.live().stream().collect(Collectors.partitioningBy(SchedulerCore::isClosed));
+    return Stream.of(false, true)
+        .flatMap(closed -> byClosed.getOrDefault(closed, List.of()).stream())
+        .map(Inspection::layout)
+        .toList();
   }
 
   /** The goroutine on a worker, if any. */
