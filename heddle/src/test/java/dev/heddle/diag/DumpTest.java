@@ -314,18 +314,16 @@ class DumpTest {
 
   @Test
   void closedSchedulersLeaveThePageToAnOpenOne() throws Exception {
-    try (var open = new Harness(1)) {
-      for (int closed = 0; closed < 5; closed++) {
-        try (var draining = Scheduler.builder().procs(1).build()) {
-          Thread survivor = draining.go(() -> Faults.blockNatively(() -> open.stopping));
-          open.go(survivor::join);
-        }
+    for (int closed = 0; closed < 5; closed++) {
+      try (var draining = Scheduler.builder().procs(1).build()) {
+        Thread survivor = draining.go(() -> Faults.blockNatively(() -> harness.stopping));
+        harness.go(survivor::join);
       }
-      try (var youngest = Scheduler.builder().name("youngest").build()) {
-        assertThat(Diagnostics.dump())
-            .contains("== Scheduler " + youngest.name())
-            .containsPattern("and \\d+ more schedulers");
-      }
+    }
+    try (var youngest = Scheduler.builder().name("youngest").build()) {
+      assertThat(Diagnostics.dump())
+          .contains("== Scheduler " + youngest.name())
+          .containsPattern("and \\d+ more schedulers");
     }
   }
 

@@ -21,6 +21,8 @@ public final class PreemptionSuite implements Suite {
   private static final int REQUEST_MILLIS = 25;
   private static final int OLD_HOGS = 32;
   private static final int ARRIVALS = 100;
+  private static final int CLIENTS = 100;
+  private static final int CLIENT_MILLIS = 10;
   private static final int ROUNDS = 3;
 
   @Override
@@ -30,6 +32,7 @@ public final class PreemptionSuite implements Suite {
         throughput(report, work, millis);
       }
     }
+    saturation(report);
     for (Work request : KINDS) {
       slowdown(report, request, Hog.LOOP, "in a loop");
       slowdown(report, request, Hog.REGEX, "in the JDK");
@@ -50,6 +53,24 @@ public final class PreemptionSuite implements Suite {
     Contender[] contenders =
         contenders(Throughput.class, work.name(), "" + work.sizeFor(millis), "" + tasks);
     report.rate(title, Report.medians(ROUNDS, Contender::measure, contenders));
+  }
+
+  private static void saturation(Report report) throws Exception {
+    String load = "Saturated by %d clients of %d ms requests: ".formatted(CLIENTS, CLIENT_MILLIS);
+    if (report.wants(load + "answers a second")) {
+      report.rate(load + "answers a second", saturated("rate"));
+    }
+    if (report.wants(load + "longest wait, ms")) {
+      report.cost(load + "longest wait, ms", saturated("wait"));
+    }
+  }
+
+  private static List<Figure> saturated(String figure) throws Exception {
+    String size = "" + Work.LOOP.sizeFor(CLIENT_MILLIS);
+    return Report.medians(
+        ROUNDS,
+        Contender::measure,
+        contenders(Saturation.class, Work.LOOP.name(), size, "" + CLIENTS, figure));
   }
 
   /** One process is enough for each contender, since the program itself takes a median. */

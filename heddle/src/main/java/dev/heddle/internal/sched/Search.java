@@ -112,7 +112,8 @@ final class Search extends Padded {
   }
 
   private @Nullable Runnable takeBacklog(Processor held, int kinds) {
-    Runnable task = core.backlog.size() == 0 ? null : core.backlog.poll(core.admitted() & kinds);
+    Runnable task =
+        core.backlog.size() == 0 ? null : core.backlog.poll(core.admitted() & kinds, worker.run);
     if (task != null) {
       held.runsAtBacklog = held.runs;
       worker.run.isFromBacklog = true;
@@ -130,8 +131,10 @@ final class Search extends Padded {
   }
 
   /** The worker has a new processor, whose rounds start afresh. */
-  void restartRounds() {
-    roundsAt = Clock.now();
+  void restartRounds(Processor held) {
+    long now = Clock.now();
+    countRuns(held, now); // A run that lost the last processor must not pass for a brief one.
+    roundsAt = now;
     untilRounds = Math.min(untilRounds, roundsInterval);
     sysmonTicks = core.sysmonTicks;
     installedAtDispatch = worker.counters.dispatches;

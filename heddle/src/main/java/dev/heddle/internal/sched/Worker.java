@@ -336,7 +336,7 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
 
   void install(Processor acquired) {
     advance();
-    search.restartRounds();
+    search.restartRounds(acquired);
     noteAllocated();
     hold(acquired);
     quantum.setOwn(Tuning.WORKER_QUANTUM);

@@ -33,17 +33,20 @@ class WokenCrowdIT {
               });
       Thread.sleep(600);
       Heartbeat sleeper = Heartbeat.sleeper();
+      long start = System.nanoTime();
       for (Socket client : clients) {
         client.getOutputStream().write(1);
       }
       crowd.join();
       Figures.print("longest gap", sleeper.longestGapMillis());
+      Figures.print("all requests", Duration.ofNanos(System.nanoTime() - start).toMillis());
     }
   }
 
   @Test
   @EnabledForJreRange(minVersion = 25) // Earlier, nothing is paused.
   void aSleeperStaysPromptBesideRequestsThatArriveTogether() throws Exception {
-    Figures.of(Figures.twoProcessors(), Program.class).assertFigure("longest gap").isLessThan(600);
+    Figures figures = Figures.of(Figures.twoProcessors(), Program.class);
+    figures.assertFigure("longest gap").isLessThan(figures.get("all requests") / 4);
   }
 }

@@ -140,7 +140,7 @@ public final class Admission {
     laterRuns.judge(now, procs, given.wokenSetAside > 0);
     // A latch wakes its crowd one by one, each from the last, so that no queue ever grows long.
     boolean fewWoken = laterRuns.young < laterRuns.directLimit + Tuning.BURST;
-    // Goroutines that are woken later pass the crowd, and must not keep it waiting for ever.
+    // The crowd's short runs need not wait for long ones that were woken later and have passed it.
     boolean woken =
         laterRuns.admits(procs)
             || laterRuns.youngFromBacklog == 0

@@ -44,6 +44,11 @@ public class LongRun {
     public boolean computes() {
       return this == RUNNING || isDetached();
     }
+
+    /** Whether the run computes, or would if it were not stopped. */
+    boolean isActive() {
+      return computes() || isStopped();
+    }
   }
 
   /** Anyone may read it. */
@@ -53,6 +58,9 @@ public class LongRun {
   public boolean isFirst;
   public boolean isFromBacklog;
 
+  /** If it had been set aside, whether that was as one of a burst. Written by its worker. */
+  public boolean isFromBurst;
+
   /** Whether it has made another goroutine runnable. Written by its worker. */
   public boolean hasWokenAnother;
 
@@ -60,6 +68,12 @@ public class LongRun {
   public long cpuTime;
 
   boolean isCountedAsHog;
+
+  /** The sifting whose burst it came from, if any. */
+  @Nullable Sifting burst;
+
+  /** Whether it went ahead of the other young runs, as that burst's share. */
+  boolean isShare;
 
   /** Whether it has computed without a processor while nothing could be paused. */
   boolean ranUnchecked;

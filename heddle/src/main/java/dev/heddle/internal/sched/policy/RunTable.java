@@ -89,6 +89,11 @@ public final class RunTable {
       if (run.isFromBacklog && to.computes()) {
         siftingOf(run).countLong();
       }
+      run.burst = run.isFromBacklog && run.isFromBurst ? siftingOf(run) : null;
+      run.isShare = run.burst != null && run.burst.isOwed(conditions.procs);
+      if (run.isShare) {
+        putFirst(run);
+      }
     } else if (from.isStopped()) {
       order.remove(run);
     } else if (from.computes()) {
@@ -105,12 +110,30 @@ public final class RunTable {
       runs[run.index] = runs[--size];
       runs[run.index].index = run.index;
       runs[size] = null;
+      if (!run.isCountedAsHog) {
+        countYouth(run);
+      }
       if (from.computes()) {
         siftingOf(run).countEnd(now);
         probation.countEnd(run.cpuTime);
         admission.relieve(now, this, from.isDetached());
       }
     }
+  }
+
+  /** Dates a run that has just arrived before every young one, apart from earlier shares. */
+  private void putFirst(LongRun run) {
+    for (int index = 0; index < size; index++) {
+      LongRun other = runs[index];
+      if (other.isYoung() && !other.isShare && other.state.isActive()) {
+        run.arrivedAt = Math.min(run.arrivedAt, other.arrivedAt - 1);
+      }
+    }
+  }
+
+  private void countYouth(LongRun run) {
+    admission.firstRuns.countYouth(run, conditions.procs);
+    admission.laterRuns.countYouth(run, conditions.procs);
   }
 
   private Sifting siftingOf(LongRun run) {
@@ -315,15 +338,16 @@ public final class RunTable {
         order.endHeadStart(run, now);
       }
       boolean lingers = now - run.arrivedAt >= Tuning.STANDSTILL / 2;
-      hogs += lingers && (run.state.computes() || run.state.isStopped()) ? 1 : 0;
+      hogs += lingers && run.state.isActive() ? 1 : 0;
       run.ranUnchecked |= run.state.isDetached() && conditions.pausing == Admission.Pausing.NONE;
       mayNotStop += run.ranUnchecked && run.isHeavy() && run.state.isStopped() ? 1 : 0;
       freshlyDetached += run.state.isDetached() && run.used < Tuning.PAUSE_GRACE ? 1 : 0;
-      if (run.isYoung() && (run.state.computes() || run.state.isStopped())) {
+      if (run.isYoung() && run.state.isActive()) {
         siftingOf(run).countYoung(run, run.used >= slice / 2);
         links += run.hasWokenAnother && !run.isFirst ? 1 : 0;
       } else if (!run.isYoung() && !run.isCountedAsHog) {
         run.isCountedAsHog = true;
+        countYouth(run);
         siftingOf(run).countHog(now, conditions.procs);
       }
     }

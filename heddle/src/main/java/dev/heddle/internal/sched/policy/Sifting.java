@@ -7,6 +7,10 @@ package dev.heddle.internal.sched.policy;
  *
  * <p>The burst is <i>sifted</i>, by giving each goroutine just its probation, only on evidence:
  * that most of it is short, or that its runs outlive their youth and so may never make room.
+ *
+ * <p>Later goroutines pass a burst that waits, and a steady stream of long ones would never leave
+ * it room. So once their young runs have computed for longer than its own, it is <i>owed</i> a
+ * share: its next runs begin whatever the limit, and go ahead of the other young ones.
  */
 final class Sifting {
   private static final int MOST = 1 << 20;
@@ -17,6 +21,7 @@ final class Sifting {
   // Counted anew for each judgement.
   int young;
   int youngFromBacklog;
+  private int youngShares;
   private int stoppedYoung;
   private boolean oneIsSettled;
 
@@ -34,6 +39,12 @@ final class Sifting {
   /** By how many the short ones lead, up to a verdict's worth, so that chance does not undo it. */
   private long shortLead;
 
+  /**
+   * By how much others have outrun the burst while it waited, for each processor. It is owed a
+   * share past {@link Tuning#PASSING_PATIENCE}, and as much again is remembered either way.
+   */
+  private long passedBy;
+
   private long verdictUntil;
   private long endingUntil;
   private long hogsUntil;
@@ -47,6 +58,7 @@ final class Sifting {
   void clearCounts() {
     young = 0;
     youngFromBacklog = 0;
+    youngShares = 0;
     stoppedYoung = 0;
     oneIsSettled = false;
   }
@@ -55,12 +67,24 @@ final class Sifting {
   void countYoung(LongRun run, boolean isSettled) {
     young++;
     youngFromBacklog += run.isFromBacklog ? 1 : 0;
+    youngShares += run.isShare ? 1 : 0;
     stoppedYoung += run.state.isStopped() ? 1 : 0;
     oneIsSettled |= isSettled;
   }
 
   void countLong() {
     turnedLong++;
+  }
+
+  /** A run of any kind has ended, or outlived its youth. */
+  void countYouth(LongRun run, int procs) {
+    long used = Math.min(run.used, run.youth) / procs;
+    passedBy =
+        Math.clamp(passedBy + (run.burst == this ? -used : used), 0, 2 * Tuning.PASSING_PATIENCE);
+  }
+
+  boolean isOwed(int procs) {
+    return passedBy > Tuning.PASSING_PATIENCE && youngShares < procs;
   }
 
   /** Given how many goroutines from the backlog have ever turned out short. */
@@ -110,6 +134,7 @@ final class Sifting {
     } else if (!burstWaits) {
       allowance = Math.min(allowance, young);
     }
+    passedBy = burstWaits ? passedBy : 0;
     // With no verdict one more may begin, to find out.
     int least = now >= verdictUntil && oneIsSettled ? procs + 1 : procs;
     limit = Math.max(allowance, least);
@@ -118,6 +143,6 @@ final class Sifting {
 
   /** Whether a free processor goes to the burst's next goroutine, and not to a stopped run. */
   boolean admits(int procs) {
-    return young < limit && (limit > procs || stoppedYoung == 0);
+    return (young < limit && (limit > procs || stoppedYoung == 0)) || isOwed(procs);
   }
 }

@@ -133,6 +133,9 @@ public final class Tuning {
   /** A burst is over once its starter has started nothing for this long, more than a time slice. */
   public static final long BURST_GAP = 20 * MILLISECOND;
 
+  /** Long runs may pass a burst for this long before it is owed a share: a few slow requests. */
+  public static final long PASSING_PATIENCE = YOUTH;
+
   /** Beside a flood of woken goroutines, one that was set aside gets one run in this many. */
   public static final int BACKLOG_PERIOD = 16;
 

@@ -2,6 +2,7 @@ package dev.heddle.internal.sched.queue;
 
 import dev.heddle.internal.jdk.StackRoom;
 import dev.heddle.internal.sched.policy.Admission;
+import dev.heddle.internal.sched.policy.LongRun;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.timer.Clock;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -11,8 +12,10 @@ import org.jspecify.annotations.Nullable;
  * Goroutines that are set aside while a crowd of long runs arrives, so that others go first and
  * admission can hold them back. Starters of new ones are spread over queues, which take turns. One
  * that has grown long holds a <i>burst</i> until it is empty, as does the queue of those whose
- * starter is no longer known. Woken goroutines have two queues of their own, so that a sleeper does
- * not wait for the whole of a crowd that sockets or locks woke, nor the reverse.
+ * starter is no longer known. Every other turn of a burst goes to the oldest, since a starter that
+ * keeps ahead of the processors fills one queue after another. Woken goroutines have two queues of
+ * their own, so that a sleeper does not wait for the whole of a crowd that sockets or locks woke,
+ * nor the reverse.
  *
  * <p>The count follows each change to a queue, and whoever adds then looks for a worker. A choice
  * of {@code kinds} is a union of {@link Admission}'s bits.
@@ -26,11 +29,14 @@ public final class Backlog {
 
   private final GlobalQueue[] queues = new GlobalQueue[TIMED_OUT + 1];
 
-  // Whoever adds or takes writes these. A race on the last three misjudges a queue for a moment.
+  // Whoever adds or takes writes these. A race on any but the size misjudges a queue for a moment.
   private final AtomicInteger size = new AtomicInteger();
   private final long[] starterIds = new long[STARTERS];
   private final long[] burstAt = new long[STARTERS];
-  private volatile int cursor;
+  private int burstTurns;
+
+  /** The queue that was served last, for each choice of kinds, so that each has its own turns. */
+  private final int[] cursors = new int[Admission.EVERY_KIND + 1];
 
   /** Makes an empty backlog. */
   public Backlog() {
@@ -97,10 +103,16 @@ public final class Backlog {
     return size.get() > 0 && nextQueue(kinds) >= 0;
   }
 
-  /** Takes the oldest goroutine of the next queue. */
-  public @Nullable Runnable poll(int kinds) {
+  /** Takes the oldest goroutine of the next queue, and tells its run whether that held a burst. */
+  public @Nullable Runnable poll(int kinds, LongRun run) {
     for (int index; size.get() > 0 && (index = nextQueue(kinds)) >= 0; ) {
-      cursor = index;
+      int kind = kindOf(index);
+      if (kind == Admission.BURST && (burstTurns++ & 1) == 0) {
+        index = oldestBurst(index);
+      } else {
+        cursors[kinds] = index;
+      }
+      run.isFromBurst = kind != Admission.OTHERS;
       Runnable task = queues[index].poll();
       if (task != null) {
         size.decrementAndGet();
@@ -110,8 +122,20 @@ public final class Backlog {
     return null;
   }
 
+  /** Those of an unknown starter come from the global queue, where they waited before any here. */
+  private int oldestBurst(int any) {
+    if (any == UNKNOWN_STARTER || !queues[UNKNOWN_STARTER].isEmpty()) {
+      return UNKNOWN_STARTER;
+    }
+    int oldest = any;
+    for (int index = 0; index < STARTERS; index++) {
+      oldest = holdsBurst(index) && burstAt[index] < burstAt[oldest] ? index : oldest;
+    }
+    return oldest;
+  }
+
   private int nextQueue(int kinds) {
-    int last = cursor;
+    int last = cursors[kinds];
     for (int step = 1; step <= queues.length; step++) {
       int index = (last + step) % queues.length;
       if (!queues[index].isEmpty() && (kindOf(index) & kinds) != 0) {

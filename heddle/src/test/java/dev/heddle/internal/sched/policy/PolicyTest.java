@@ -10,6 +10,7 @@ import dev.heddle.internal.sched.policy.Simulation.Job;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
@@ -152,6 +153,26 @@ class PolicyTest {
     assertThat((work(hogs) - before) / capacity).isBetween(0.05, 0.25);
     assertThat(work(flood) / capacity).isGreaterThan(0.7);
     assertThat(hogs).allSatisfy(hog -> assertThat(hog.longestWait).isLessThan(SECOND));
+  }
+
+  @AtEachSize
+  void aBurstAndTheLongRunsThatPassItShareTheProcessors(int procs) {
+    for (long passing : new long[] {5 * MILLISECOND, 50 * MILLISECOND}) {
+      var simulation = new Simulation(procs);
+      List<Job> burst = submit(simulation, 200 * procs, 20 * MILLISECOND);
+      var clients = new Job[Math.min(30 * procs, 200)];
+      Arrays.setAll(clients, unused -> simulation.wake(new Job(passing, true)));
+      while (simulation.now < 3 * SECOND) {
+        simulation.run(MILLISECOND);
+        for (int index = 0; index < clients.length; index++) {
+          if (clients[index].finishedAt != FOR_EVER) {
+            clients[index] = simulation.wake(new Job(passing, true));
+          }
+        }
+      }
+      assertThat(work(burst) / (3.0 * SECOND * procs)).isBetween(0.4, 0.65);
+      assertThat(simulation.mostBegun - clients.length).isLessThanOrEqualTo(3 * procs + 1);
+    }
   }
 
   @AtEachSize

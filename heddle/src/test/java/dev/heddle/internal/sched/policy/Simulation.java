@@ -19,7 +19,7 @@ final class Simulation {
   private static final long STEP = MILLISECOND / 2;
   private static final long COLLECTION_PERIOD = 20 * MILLISECOND;
 
-  /** A new goroutine with one run. */
+  /** A goroutine with one run. */
   static final class Job extends LongRun {
     final long needed;
     final boolean hasChecks;
@@ -77,6 +77,14 @@ final class Simulation {
     job.isFromBacklog = true;
     job.submittedAt = now;
     backlog.add(job);
+    return job;
+  }
+
+  /** Begins a woken goroutine, which passes the backlog and is found to be long at once. */
+  Job wake(Job job) {
+    job.submittedAt = now;
+    begun.add(job);
+    table.move(job, State.PARKED, now);
     return job;
   }
 
@@ -201,6 +209,7 @@ final class Simulation {
   private void begin() {
     int room = Math.min(idleProcessors(), table.admission.workerLimit - begun.size());
     for (; room > 0 && admits(table.admission.admitted) && !backlog.isEmpty(); room--) {
+      backlog.element().isFromBurst = holdsBurst;
       begun.add(backlog.poll());
     }
   }
