@@ -138,12 +138,14 @@ public final class Admission {
         held < Math.min(threadBound + reserve, forNew) && spareCores + margin > 0 && !isFull;
     firstRuns.judge(now, procs, given.newWait);
     laterRuns.judge(now, procs, given.wokenSetAside > 0);
+    // Others have wider bounds, and could keep those of a burst exceeded for ever.
+    burst |= others && firstRuns.isOwed(procs) && (hasRoom || firstRuns.youngOfBurst == 0);
     // A latch wakes its crowd one by one, each from the last, so that no queue ever grows long.
     boolean fewWoken = laterRuns.young < laterRuns.directLimit + Tuning.BURST;
     // The crowd's short runs need not wait for long ones that were woken later and have passed it.
     boolean woken =
         laterRuns.admits(procs)
-            || laterRuns.youngFromBacklog == 0
+            || laterRuns.youngOfBurst == 0
             || (fewWoken && given.wokenSetAside <= 1);
     admitted =
         ((few || burst) && firstRuns.admits(procs) ? BURST : 0)

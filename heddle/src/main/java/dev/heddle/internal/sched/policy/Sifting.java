@@ -20,7 +20,7 @@ final class Sifting {
 
   // Counted anew for each judgement.
   int young;
-  int youngFromBacklog;
+  int youngOfBurst;
   private int youngShares;
   private int stoppedYoung;
   private boolean oneIsSettled;
@@ -57,7 +57,7 @@ final class Sifting {
 
   void clearCounts() {
     young = 0;
-    youngFromBacklog = 0;
+    youngOfBurst = 0;
     youngShares = 0;
     stoppedYoung = 0;
     oneIsSettled = false;
@@ -66,7 +66,7 @@ final class Sifting {
   /** A run is <i>settled</i> once it has computed long enough to show what it allocates. */
   void countYoung(LongRun run, boolean isSettled) {
     young++;
-    youngFromBacklog += run.isFromBacklog ? 1 : 0;
+    youngOfBurst += run.burst == this ? 1 : 0;
     youngShares += run.isShare ? 1 : 0;
     stoppedYoung += run.state.isStopped() ? 1 : 0;
     oneIsSettled |= isSettled;

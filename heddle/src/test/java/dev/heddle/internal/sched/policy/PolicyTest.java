@@ -410,6 +410,7 @@ class PolicyTest {
     assertThat(table.admission.admitted & Admission.WOKEN_CROWD).isNotZero();
     var ofTheCrowd = new LongRun();
     ofTheCrowd.isFromBacklog = true;
+    ofTheCrowd.isFromBurst = true;
     table.move(ofTheCrowd, LongRun.State.PARKED, 0);
     table.judge(0);
     assertThat(table.admission.admitted & Admission.WOKEN_CROWD).isZero();
