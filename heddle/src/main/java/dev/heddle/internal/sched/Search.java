@@ -58,11 +58,8 @@ final class Search extends Padded {
       if (core.idle.busyProcessors() > core.idle.procs() || !doRounds(held)) {
         return null;
       }
-      long sinceBacklog = held.runs - held.runsAtBacklog;
-      Runnable owed =
-          !core.isCrowded || sinceBacklog >= Tuning.BACKLOG_PERIOD
-              ? takeBacklog(held, Admission.EVERY_KIND)
-              : null;
+      int kinds = kindsDue(held.runs - held.runsAtBacklog);
+      Runnable owed = kinds == 0 ? null : takeBacklog(held, kinds);
       if (owed != null) {
         return found(owed);
       }
@@ -77,6 +74,14 @@ final class Search extends Padded {
         return searched || spinning ? found(task) : task;
       }
     }
+  }
+
+  /** The kinds in the backlog that go before this worker's queue, so many runs after their turn. */
+  private int kindsDue(long runs) {
+    if (!core.isCrowded || runs >= Tuning.BACKLOG_PERIOD) {
+      return Admission.EVERY_KIND;
+    }
+    return runs > 1 ? core.longRuns.admission.owed : 0; // The first was the turn itself.
   }
 
   private boolean setAsideIfHeldBack(Runnable task) {
@@ -115,7 +120,7 @@ final class Search extends Padded {
     Runnable task =
         core.backlog.size() == 0 ? null : core.backlog.poll(core.admitted() & kinds, worker.run);
     if (task != null) {
-      held.runsAtBacklog = held.runs;
+      held.runsAtBacklog = kinds == Admission.WOKEN_CROWD ? held.runsAtBacklog : held.runs;
       worker.run.isFromBacklog = true;
       worker.run.takenAt = Clock.now();
     }

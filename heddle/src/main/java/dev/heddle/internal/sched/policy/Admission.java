@@ -73,6 +73,9 @@ public final class Admission {
   /** The admitted kinds for which a young run gives way. */
   public volatile int overtaking = EVERY_KIND;
 
+  /** The kinds that take turns even with woken goroutines, since long runs keep passing them. */
+  public volatile int owed;
+
   /** More woken goroutines than this in the global queue are set aside. */
   public volatile int wokenTolerance = Integer.MAX_VALUE;
 
@@ -160,6 +163,7 @@ public final class Admission {
             & (OTHERS
                 | (firstRuns.limit > procs ? BURST : 0)
                 | (laterRuns.limit > procs ? WOKEN_CROWD : 0));
+    owed = firstRuns.isOwed(procs) ? BURST | OTHERS : 0;
     wokenTolerance =
         !fewWoken || (isFull && stopped > 0)
             ? 0
