@@ -28,7 +28,7 @@ final class Processor extends Padded {
   /** Those among them that are known not to have been slow. */
   long briefRuns;
 
-  /** How many had ended when a goroutine was last taken from the backlog. */
+  /** How many had ended when the new goroutines in the backlog last had a turn. */
   long runsAtBacklog;
 
   // The new goroutines from the backlog whose runs were short, and the woken ones.
