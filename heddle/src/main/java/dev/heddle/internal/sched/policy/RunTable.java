@@ -90,7 +90,7 @@ public final class RunTable {
         siftingOf(run).countLong();
       }
       run.burst = run.isFromBacklog && run.isFromBurst ? siftingOf(run) : null;
-      run.isShare = run.burst != null && run.burst.isOwed(conditions.procs);
+      run.isShare = run.burst != null && run.burst.takesAsShare(conditions.procs);
       if (run.isShare) {
         putFirst(run);
       }

@@ -45,6 +45,9 @@ final class Sifting {
    */
   private long passedBy;
 
+  /** When no burst last waited. A run that had arrived by then has passed none. */
+  private long clearAt;
+
   private long verdictUntil;
   private long endingUntil;
   private long hogsUntil;
@@ -79,12 +82,20 @@ final class Sifting {
   /** A run of any kind has ended, or outlived its youth. */
   void countYouth(LongRun run, int procs) {
     long used = Math.min(run.used, run.youth) / procs;
-    passedBy =
-        Math.clamp(passedBy + (run.burst == this ? -used : used), 0, 2 * Tuning.PASSING_PATIENCE);
+    long passed = run.burst == this ? -used : run.arrivedAt > clearAt ? used : 0;
+    passedBy = Math.clamp(passedBy + passed, 0, 2 * Tuning.PASSING_PATIENCE);
   }
 
   boolean isOwed(int procs) {
     return passedBy > Tuning.PASSING_PATIENCE && youngShares < procs;
+  }
+
+  /**
+   * Whether a run of the burst that has just turned out long is its share. This is wider than being
+   * owed, or runs that were admitted just before that ended would pile up behind all the others.
+   */
+  boolean takesAsShare(int procs) {
+    return passedBy > Tuning.PASSING_PATIENCE / 2 && youngShares < 2 * procs;
   }
 
   /** Given how many goroutines from the backlog have ever turned out short. */
@@ -134,7 +145,10 @@ final class Sifting {
     } else if (!burstWaits) {
       allowance = Math.min(allowance, young);
     }
-    passedBy = burstWaits ? passedBy : 0;
+    if (!burstWaits) {
+      passedBy = 0;
+      clearAt = now;
+    }
     // With no verdict one more may begin, to find out.
     int least = now >= verdictUntil && oneIsSettled ? procs + 1 : procs;
     limit = Math.max(allowance, least);

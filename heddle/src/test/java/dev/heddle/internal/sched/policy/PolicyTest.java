@@ -159,18 +159,21 @@ class PolicyTest {
   void aBurstAndTheLongRunsThatPassItShareTheProcessors(int procs) {
     for (long passing : new long[] {5 * MILLISECOND, 50 * MILLISECOND}) {
       var simulation = new Simulation(procs);
-      List<Job> burst = submit(simulation, 200 * procs, 20 * MILLISECOND);
+      List<Job> burst = submit(simulation, 300 * procs, 20 * MILLISECOND);
       var clients = new Job[Math.min(30 * procs, 200)];
       Arrays.setAll(clients, unused -> simulation.wake(new Job(passing, true)));
-      while (simulation.now < 3 * SECOND) {
+      long before = 0;
+      while (simulation.now < 5 * SECOND) {
         simulation.run(MILLISECOND);
+        // The clients' first requests came before the burst, and so are no part of the sharing.
+        before = simulation.now == 2 * SECOND ? work(burst) : before;
         for (int index = 0; index < clients.length; index++) {
           if (clients[index].finishedAt != FOR_EVER) {
             clients[index] = simulation.wake(new Job(passing, true));
           }
         }
       }
-      assertThat(work(burst) / (3.0 * SECOND * procs)).isBetween(0.4, 0.65);
+      assertThat((work(burst) - before) / (3.0 * SECOND * procs)).isBetween(0.4, 0.65);
       assertThat(simulation.mostBegun - clients.length).isLessThanOrEqualTo(3 * procs + 1);
     }
   }
@@ -422,12 +425,14 @@ class PolicyTest {
     table.conditions.procs = procs;
     table.conditions.standsInForTheJdk = true;
     table.judge(0);
-    table.conditions.newWait = true;
     for (long now = 0; now < 3 * SECOND; now += MILLISECOND) {
+      table.conditions.newWait = table.size() >= procs; // The first ones were never set aside.
       table.judge(now);
       if ((table.admission.admitted & Admission.BURST) != 0) {
         var hog = new LongRun();
         hog.isFirst = true;
+        hog.isFromBacklog = table.conditions.newWait;
+        hog.isFromBurst = true;
         table.move(hog, LongRun.State.UNSTOPPABLE, now);
       }
     }
