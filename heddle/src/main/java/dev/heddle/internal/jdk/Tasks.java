@@ -21,13 +21,17 @@ public final class Tasks {
   private static final int PINNED = Internals.intConstant(VIRTUAL, "PINNED");
   private static final int TIMED_PINNED = Internals.intConstant(VIRTUAL, "TIMED_PINNED");
 
-  /** Where monitors pin, no thread is ever unmounted in this state. */
+  /** Where monitors pin, no thread is ever unmounted in this state or the next. */
   private static final int BLOCKED =
       Release.CURRENT.monitorsPin() ? -1 : Internals.intConstant(VIRTUAL, "BLOCKED");
 
+  private static final int UNBLOCKED =
+      Release.CURRENT.monitorsPin() ? -1 : Internals.intConstant(VIRTUAL, "UNBLOCKED");
+
   static {
+    // Links the reads.
     var unused =
-        isNew(SAMPLE) || hasTimedOut(SAMPLE) || lockWaiter(SAMPLE) == null; // Links the reads.
+        isNew(SAMPLE) || hasTimedOut(SAMPLE) || lockWaiter(SAMPLE) != null || sourceOf(SAMPLE) == 0;
   }
 
   private Tasks() {}
@@ -69,6 +73,16 @@ public final class Tasks {
         && TIMEOUT != null
         && (Object) TIMEOUT.get(thread) instanceof Future<?> timer
         && timer.isDone();
+  }
+
+  /**
+   * A number other than 0 for what the task's thread has just waited on. All monitors share one, as
+   * do sockets and whatever else names no blocker.
+   */
+  public static int sourceOf(Runnable task) {
+    Thread thread = threadOf(task);
+    Object blocker = thread == null ? null : (Object) BLOCKER.get(thread);
+    return blocker != null ? System.identityHashCode(blocker) | 1 : isIn(thread, UNBLOCKED) ? 2 : 4;
   }
 
   /** Whether the task's thread has parked, and could not leave its carrier. */

@@ -98,16 +98,23 @@ final class Search extends Padded {
     }
   }
 
-  /** Moves a woken crowd out of the way of what is woken later. A lone sleeper is no part of it. */
+  /**
+   * Moves a woken crowd out of the way of what is woken later. A lone sleeper is no part of it, nor
+   * is a lone goroutine that waited on something else.
+   */
   private void setAsideGlobal() {
     int count = core.global.size();
+    int crowdSource = core.longRuns.admission.crowdSource;
     Runnable task;
     for (int left = count; left > 0 && (task = core.global.poll()) != null; left--) {
       try {
         Runnable resumes = DelaySampler.unwrap(task);
         boolean hasTimedOut = Tasks.hasTimedOut(resumes);
-        if (count > Tuning.BURST || !hasTimedOut || !queue.offer(task)) {
-          core.backlog.addFound(task, Tasks.isNew(resumes), hasTimedOut);
+        boolean isNew = Tasks.isNew(resumes);
+        boolean isStranger =
+            hasTimedOut || (!isNew && crowdSource != 0 && Tasks.sourceOf(resumes) != crowdSource);
+        if (count > Tuning.BURST || !isStranger || !queue.offer(task)) {
+          core.backlog.addFound(task, isNew, hasTimedOut);
         }
       } catch (OutOfMemoryError full) {
         queue.pushNext(task, core.global);

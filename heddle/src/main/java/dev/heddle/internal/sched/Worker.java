@@ -191,6 +191,8 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     current = task;
     run.hasWokenAnother = false;
     run.isFirst = Tasks.isNew(task);
+    boolean mayJoinACrowd = core.longRuns.admission.wokenTolerance <= Tuning.BURST;
+    run.source = mayJoinACrowd && !run.isFirst ? Tasks.sourceOf(task) : 0;
     countdown = Tuning.FIRST_COUNTDOWN;
     counters.dispatches++;
     try {

@@ -86,6 +86,8 @@ class LockHolderIT {
           Stream.generate(() -> new ReentrantLock(true))
               .limit(Integer.parseInt(arguments[0]))
               .toList();
+      // From JDK 26 on, threads that await a class's initialiser unmount, and so have yet to begin.
+      Work.sink = Work.LOOP.once();
       var begun = new CountDownLatch(CROWD + locks.size());
       Crowd.start(
           CROWD + locks.size(),

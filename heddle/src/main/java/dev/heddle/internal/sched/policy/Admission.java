@@ -79,6 +79,12 @@ public final class Admission {
   /** More woken goroutines than this in the global queue are set aside. */
   public volatile int wokenTolerance = Integer.MAX_VALUE;
 
+  /**
+   * The source that woke the crowd which is under way. A few goroutines from any other are not set
+   * aside with it, unless this is 0.
+   */
+  public volatile int crowdSource;
+
   /** Whether every goroutine is set aside, even one that a timer or a socket has woken alone. */
   public volatile boolean setsAllAside;
 
@@ -142,7 +148,8 @@ public final class Admission {
     firstRuns.judge(now, procs, given.newWait);
     laterRuns.judge(now, procs, given.wokenSetAside > 0);
     // Others have wider bounds, and could keep those of a burst exceeded for ever.
-    burst |= others && firstRuns.isOwed(procs) && (hasRoom || firstRuns.youngOfBurst == 0);
+    boolean isOwed = firstRuns.isOwed(procs);
+    burst |= others && isOwed && (hasRoom || firstRuns.youngOfBurst == 0);
     // A latch wakes its crowd one by one, each from the last, so that no queue ever grows long.
     boolean fewWoken = laterRuns.young < laterRuns.directLimit + Tuning.BURST;
     // The crowd's short runs need not wait for long ones that were woken later and have passed it.
@@ -163,11 +170,12 @@ public final class Admission {
             & (OTHERS
                 | (firstRuns.limit > procs ? BURST : 0)
                 | (laterRuns.limit > procs ? WOKEN_CROWD : 0));
-    owed = firstRuns.isOwed(procs) ? BURST | OTHERS : 0;
+    owed = isOwed ? BURST | OTHERS : 0;
     wokenTolerance =
         !fewWoken || (isFull && stopped > 0)
             ? 0
             : laterRuns.young >= laterRuns.directLimit ? Tuning.BURST : Integer.MAX_VALUE;
+    crowdSource = isFull ? 0 : laterRuns.commonSource();
     mayPreempt = !isFull;
     siftsHogs = firstRuns.limit > procs + 1 && firstRuns.isMostlyLong(now);
   }

@@ -61,6 +61,12 @@ public class LongRun {
   /** If it had been set aside, whether that was as one of a burst. Written by its worker. */
   public boolean isFromBurst;
 
+  /**
+   * Stands for what its goroutine had waited on, or is 0 if that was not read. Written by its
+   * worker.
+   */
+  public int source;
+
   /** Whether it has made another goroutine runnable. Written by its worker. */
   public boolean hasWokenAnother;
 

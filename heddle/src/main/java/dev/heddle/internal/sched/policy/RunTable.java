@@ -348,7 +348,9 @@ public final class RunTable {
       } else if (!run.isYoung() && !run.isCountedAsHog) {
         run.isCountedAsHog = true;
         countYouth(run);
-        siftingOf(run).countHog(now, conditions.procs);
+        // Hogs of one kind keep the other kind's young runs from either ageing or ending.
+        admission.firstRuns.countHog(now, conditions.procs);
+        admission.laterRuns.countHog(now, conditions.procs);
       }
     }
     isChain = links > conditions.procs;

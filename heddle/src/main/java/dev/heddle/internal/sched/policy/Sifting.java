@@ -11,6 +11,9 @@ package dev.heddle.internal.sched.policy;
  * <p>Later goroutines pass a burst that waits, and a steady stream of long ones would never leave
  * it room. So once their young runs have computed for longer than its own, it is <i>owed</i> a
  * share: its next runs begin whatever the limit, and go ahead of the other young ones.
+ *
+ * <p>A latch or a monitor wakes its crowd one by one, so only their <i>source</i>, the thing that
+ * they waited on, tells its members from goroutines that were woken alone.
  */
 final class Sifting {
   private static final int MOST = 1 << 20;
@@ -24,6 +27,11 @@ final class Sifting {
   private int youngShares;
   private int stoppedYoung;
   private boolean oneIsSettled;
+
+  // Boyer and Moore's vote for the source that most young runs share.
+  private int candidate;
+  private int votes;
+  private int dissenters;
 
   /** How many young runs there may be. */
   int limit;
@@ -48,6 +56,9 @@ final class Sifting {
   /** When no burst last waited. A run that had arrived by then has passed none. */
   private long clearAt;
 
+  /** When one last did. Where each member wakes the next, there are moments when none waits. */
+  private long waitedAt;
+
   private long verdictUntil;
   private long endingUntil;
   private long hogsUntil;
@@ -64,6 +75,9 @@ final class Sifting {
     youngShares = 0;
     stoppedYoung = 0;
     oneIsSettled = false;
+    candidate = 0;
+    votes = 0;
+    dissenters = 0;
   }
 
   /** A run is <i>settled</i> once it has computed long enough to show what it allocates. */
@@ -73,6 +87,16 @@ final class Sifting {
     youngShares += run.isShare ? 1 : 0;
     stoppedYoung += run.state.isStopped() ? 1 : 0;
     oneIsSettled |= isSettled;
+    if (run.source != 0) {
+      candidate = votes == 0 ? run.source : candidate;
+      votes += run.source == candidate ? 1 : -1;
+      dissenters += run.source == candidate ? 0 : 1;
+    }
+  }
+
+  /** The source of the young runs, or 0 if there is none or a burst's worth have another. */
+  int commonSource() {
+    return dissenters < Tuning.BURST ? candidate : 0;
   }
 
   void countLong() {
@@ -139,10 +163,11 @@ final class Sifting {
   }
 
   void judge(long now, int procs, boolean burstWaits) {
+    waitedAt = burstWaits ? now : waitedAt;
     boolean isMostlyShort = now < verdictUntil && shortLead > 0;
     if (isMostlyShort) {
       allowance = young + procs + 1;
-    } else if (!burstWaits) {
+    } else if (now - waitedAt >= Tuning.CROWD_MEMORY) {
       allowance = Math.min(allowance, young);
     }
     if (!burstWaits) {

@@ -178,6 +178,43 @@ class PolicyTest {
     }
   }
 
+  private static void wake(Simulation simulation, int count, int source) {
+    for (int index = 0; index < count; index++) {
+      simulation.wake(new Job(50 * MILLISECOND, true)).source = source;
+    }
+    simulation.run(MILLISECOND);
+  }
+
+  @AtEachSize
+  void onlyAFewLongRunsFromOtherSourcesPassAWokenCrowd(int procs) {
+    var simulation = new Simulation(procs);
+    int latch = 7;
+    wake(simulation, 1, latch + 2);
+    wake(simulation, procs + Tuning.BURST, latch);
+    assertThat(simulation.table.admission.wokenTolerance).isZero();
+    assertThat(simulation.table.admission.crowdSource).isEqualTo(latch);
+    for (int other = 1; other < Tuning.BURST; other++) {
+      assertThat(simulation.table.admission.crowdSource).isEqualTo(latch);
+      wake(simulation, 1, latch + 2 * other);
+    }
+    assertThat(simulation.table.admission.crowdSource).isZero();
+  }
+
+  @AtEachSize
+  void aWokenCrowdIsSiftedWhileNewHogsKeepItsRunsFromAgeing(int procs) {
+    var simulation = new Simulation(procs);
+    submit(simulation, 3 * procs + 30, FOR_EVER);
+    simulation.run(500 * MILLISECOND);
+    for (int index = 0; index < procs + Tuning.BURST; index++) {
+      simulation.wake(new Job(FOR_EVER, true)).burst = simulation.table.admission.laterRuns;
+    }
+    simulation.table.conditions.wokenSetAside = 2;
+    simulation.run(MILLISECOND);
+    assertThat(simulation.table.admission.admitted & Admission.WOKEN_CROWD).isZero();
+    simulation.run(4 * Tuning.YOUTH);
+    assertThat(simulation.table.admission.admitted & Admission.WOKEN_CROWD).isNotZero();
+  }
+
   @AtEachSize
   void anAwaitedLockHolderRunsAtOnce(int procs) {
     var simulation = new Simulation(procs);
