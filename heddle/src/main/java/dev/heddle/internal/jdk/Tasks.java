@@ -76,13 +76,15 @@ public final class Tasks {
   }
 
   /**
-   * A number other than 0 for what the task's thread has just waited on. All monitors share one, as
-   * do sockets and whatever else names no blocker.
+   * A positive number for what the task's thread has just waited on, which all monitors share. It
+   * is -1 for a socket, and whatever else names no blocker.
    */
   public static int sourceOf(Runnable task) {
     Thread thread = threadOf(task);
     Object blocker = thread == null ? null : (Object) BLOCKER.get(thread);
-    return blocker != null ? System.identityHashCode(blocker) | 1 : isIn(thread, UNBLOCKED) ? 2 : 4;
+    return blocker != null
+        ? System.identityHashCode(blocker) | 1
+        : isIn(thread, UNBLOCKED) ? 2 : -1;
   }
 
   /** Whether the task's thread has parked, and could not leave its carrier. */

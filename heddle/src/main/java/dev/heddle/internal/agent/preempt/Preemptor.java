@@ -283,7 +283,7 @@ public final class Preemptor implements Preemption.Preemptor, Runnable, IntConsu
       Pauser.Attempt attempt = pauser.pause(runs, run, state, goroutine);
       outcome = attempt.outcome();
       stack = attempt.stack();
-    } else if (goroutine != null) {
+    } else if (goroutine != null && runs.wantsChecks) {
       stack = ThreadInspection.mountedStack(goroutine);
     }
     if (outcome != state && outcome != State.PAUSED) {

@@ -157,6 +157,12 @@ public final class Admission {
         laterRuns.admits(procs)
             || laterRuns.youngOfBurst == 0
             || (fewWoken && given.wokenSetAside <= 1);
+    // Such a crowd would also take every thread that may be detached, and leave none for a sleeper.
+    int source = laterRuns.commonSource();
+    if (source > 0 && awaitingPause(table) > procs && table.needsPauses) {
+      woken = false;
+      fewWoken = false;
+    }
     admitted =
         ((few || burst) && firstRuns.admits(procs) ? BURST : 0)
             | (few || (others && firstRuns.young < firstRuns.limit + Tuning.BURST) ? OTHERS : 0)
@@ -175,7 +181,7 @@ public final class Admission {
         !fewWoken || (isFull && stopped > 0)
             ? 0
             : laterRuns.young >= laterRuns.directLimit ? Tuning.BURST : Integer.MAX_VALUE;
-    crowdSource = isFull ? 0 : laterRuns.commonSource();
+    crowdSource = isFull ? 0 : source;
     mayPreempt = !isFull;
     siftsHogs = firstRuns.limit > procs + 1 && firstRuns.isMostlyLong(now);
   }
@@ -186,13 +192,17 @@ public final class Admission {
         : !hasThreads ? Bound.THREADS : !hasCores ? Bound.CORES : Bound.BURST;
   }
 
+  private static int awaitingPause(RunTable table) {
+    return table.conditions.pausing == Pausing.NONE ? 0 : table.count(LongRun.State.DETACHED);
+  }
+
   /** Returns how many more runs of a burst may compute without a processor. */
   private int judgeCores(long now, Conditions given, RunTable table) {
     int procs = given.procs;
     int unpaused = Tuning.UNPAUSED_A_PROCESSOR * procs;
     boolean pauses = given.pausing != Pausing.NONE;
     // While threads wait to be paused, more of them would only take the core from the one that can.
-    int toPause = pauses ? table.count(LongRun.State.DETACHED) : 0;
+    int toPause = awaitingPause(table);
     boolean catchingUp = given.pausing == Pausing.PREPARING || toPause > 2 * procs;
     computers.base = given.pausing == Pausing.PREPARING ? procs : procs + 1;
     computers.period = Tuning.STANDSTILL;

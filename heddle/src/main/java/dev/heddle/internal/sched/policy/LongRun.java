@@ -62,8 +62,8 @@ public class LongRun {
   public boolean isFromBurst;
 
   /**
-   * Stands for what its goroutine had waited on, or is 0 if that was not read. Written by its
-   * worker.
+   * Stands for what its goroutine had waited on. It is -1 if that has no name, as with a socket,
+   * and 0 if it was not read. Written by its worker.
    */
   public int source;
 

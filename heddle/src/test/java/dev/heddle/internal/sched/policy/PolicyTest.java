@@ -201,6 +201,22 @@ class PolicyTest {
   }
 
   @AtEachSize
+  void aLocksCrowdWaitsWhilePausesLagAndLeavesRoomForASleeper(int procs) {
+    for (int source : new int[] {7, -1}) {
+      RunTable table = new Simulation(procs).table;
+      table.conditions.newWait = true;
+      for (int index = 0; index <= procs; index++) {
+        var run = new LongRun();
+        run.source = source;
+        table.move(run, LongRun.State.DETACHED, 0);
+      }
+      table.judge(MILLISECOND);
+      assertThat(table.admission.wokenTolerance).isEqualTo(source > 0 ? 0 : Tuning.BURST);
+      assertThat(table.admission.mayDetach).isTrue();
+    }
+  }
+
+  @AtEachSize
   void aWokenCrowdIsSiftedWhileNewHogsKeepItsRunsFromAgeing(int procs) {
     var simulation = new Simulation(procs);
     submit(simulation, 3 * procs + 30, FOR_EVER);
