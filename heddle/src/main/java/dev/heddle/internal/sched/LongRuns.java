@@ -144,6 +144,10 @@ public final class LongRuns extends PaddedSpinLock {
     if (core.isCrowded != crowded) {
       core.isCrowded = crowded;
     }
+    boolean notesSources = admission.wokenTolerance <= Tuning.BURST;
+    if (core.notesSources != notesSources) {
+      core.notesSources = notesSources;
+    }
   }
 
   /**
@@ -246,7 +250,11 @@ public final class LongRuns extends PaddedSpinLock {
    * @param wokenWaits whether a woken goroutine waits, or one that has not been set aside
    */
   boolean yieldsToShort(Run run, boolean wokenWaits, long now) {
-    if (!admission.mayPreempt || now < run.protectedUntil || !core.idle.hasSpareWorker()) {
+    boolean mayPreempt =
+        (run.state == State.SHORT || run.isYoung())
+            ? admission.mayPreemptYoung
+            : admission.mayPreempt;
+    if (!mayPreempt || now < run.protectedUntil || !core.idle.hasSpareWorker()) {
       return false;
     }
     return wokenWaits

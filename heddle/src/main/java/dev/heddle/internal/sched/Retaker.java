@@ -112,7 +112,7 @@ final class Retaker {
       State to = blockedState(worker, now);
       boolean pilesUp =
           to == State.CONTENDING
-              && (!runs.admission.mayPreempt
+              && (!runs.admission.mayPreemptYoung
                   || ((runs.admission.admitted & Admission.OTHERS) == 0 && age < core.sliceNanos));
       return !pilesUp && retake(worker, to) ? ACTION | BLOCKED_RETAKEN : 0;
     } else if (!computes && age < core.sliceNanos && !isCrowdedOut(stall, now)) {

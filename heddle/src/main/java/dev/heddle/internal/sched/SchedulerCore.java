@@ -52,6 +52,12 @@ public final class SchedulerCore {
   /** Whether new goroutines go to the backlog. Written under the lock of {@link LongRuns}. */
   volatile boolean isCrowded;
 
+  /**
+   * Whether woken runs are so many that each notes its {@link LongRun#source}. Written under the
+   * lock of {@link LongRuns}, and only to change it, since every dispatch reads it.
+   */
+  volatile boolean notesSources;
+
   /** Written by sysmon; workers do their rounds when it changes. */
   volatile int sysmonTicks;
 

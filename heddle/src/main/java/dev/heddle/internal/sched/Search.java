@@ -43,6 +43,9 @@ final class Search extends Padded {
   private long yieldAtDispatch;
   private int yields;
 
+  /** Whether it has taken from the backlog since its last rounds. */
+  private boolean hasServedBacklog;
+
   /** When the worker last did its rounds. Others read it as a hint. */
   long roundsAt;
 
@@ -90,7 +93,8 @@ final class Search extends Padded {
       boolean isNew = Tasks.isNew(resumes);
       boolean isHeldBack = isNew || core.longRuns.admission.setsAllAside;
       if (isHeldBack) {
-        core.backlog.addFound(task, isNew, Tasks.hasTimedOut(resumes));
+        boolean amidABurst = queue.size() >= Tuning.BURST;
+        core.backlog.addFound(task, isNew, Tasks.hasTimedOut(resumes), amidABurst);
       }
       return isHeldBack;
     } catch (OutOfMemoryError full) {
@@ -114,7 +118,7 @@ final class Search extends Padded {
         boolean isStranger =
             hasTimedOut || (!isNew && crowdSource != 0 && Tasks.sourceOf(resumes) != crowdSource);
         if (count > Tuning.BURST || !isStranger || !queue.offer(task)) {
-          core.backlog.addFound(task, isNew, hasTimedOut);
+          core.backlog.addFound(task, isNew, hasTimedOut, count > Tuning.BURST);
         }
       } catch (OutOfMemoryError full) {
         queue.pushNext(task, core.global);
@@ -128,6 +132,7 @@ final class Search extends Padded {
         core.backlog.size() == 0 ? null : core.backlog.poll(core.admitted() & kinds, worker.run);
     if (task != null) {
       held.runsAtBacklog = kinds == Admission.WOKEN_CROWD ? held.runsAtBacklog : held.runs;
+      hasServedBacklog = true;
       worker.run.isFromBacklog = true;
       worker.run.takenAt = Clock.now();
     }
@@ -213,7 +218,10 @@ final class Search extends Padded {
     boolean ringWasEmpty = queue.ringSize() == 0;
     core.global.absorbAll(worker.yielded);
     held.timers.fireDue(now, Tuning.TIMER_BATCH);
-    if (ringWasEmpty && core.backlog.wokenSize() == 0) {
+    // What was set aside came first, but its long runs take turns with what has come since.
+    boolean endsLongTurn = hasServedBacklog && elapsed >= Tuning.GLOBAL_PATIENCE;
+    hasServedBacklog = false;
+    if (ringWasEmpty && (core.backlog.wokenSize() == 0 || endsLongTurn)) {
       takeGlobal(roundsInterval);
     } else if (!ringWasEmpty
         && (ownTurns >= Tuning.GLOBAL_PATIENCE_DISPATCHES

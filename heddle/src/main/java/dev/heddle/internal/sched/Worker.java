@@ -191,8 +191,7 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     current = task;
     run.hasWokenAnother = false;
     run.isFirst = Tasks.isNew(task);
-    boolean mayJoinACrowd = core.longRuns.admission.wokenTolerance <= Tuning.BURST;
-    run.source = mayJoinACrowd && !run.isFirst ? Tasks.sourceOf(task) : 0;
+    run.source = core.notesSources && !run.isFirst ? Tasks.sourceOf(task) : 0;
     countdown = Tuning.FIRST_COUNTDOWN;
     counters.dispatches++;
     try {
@@ -215,11 +214,12 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     PROGRESS.setOpaque(this, progress + 1); // A fence here would be a twentieth of a switch.
   }
 
-  /** Tells admission what the backlog is like. On busy cores sysmon can overlook a long run. */
+  /** Tells admission what a burst is like. On busy cores sysmon can overlook a long run. */
   private void countIfShort() {
     run.isFromBacklog = false;
     Processor held = processor;
     if (held != null
+        && run.isFromBurst
         && run.state == LongRun.State.SHORT
         && Clock.now() - run.takenAt < core.longRuns.probation.longest) {
       held.shortFirstRuns += run.isFirst ? 1 : 0;

@@ -8,9 +8,11 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -86,5 +88,41 @@ class PassedBurstIT {
     Figures.of(Figures.twoProcessors(), Program.class, arrival)
         .assertFigure("most answers during one request")
         .isLessThan(8 * CLIENTS);
+  }
+
+  /** A latch shows its waiters one at a time, so at many moments none seems to be held back. */
+  static final class Latch {
+    public static void main(String[] arguments) throws Exception {
+      Crowd.start(1, unused -> Work.compute(Duration.ofMillis(150))).join();
+      var release = new CountDownLatch(1);
+      Crowd waiters =
+          Crowd.start(
+              1_500,
+              unused -> {
+                release.await();
+                Work.compute(Duration.ofMillis(1));
+              });
+      Thread.sleep(600);
+      release.countDown();
+      var answered = new AtomicInteger();
+      Crowd.start(
+          6,
+          unused -> {
+            while (true) {
+              Crowd.start(1, index -> Work.compute(Duration.ofMillis(80))).join();
+              answered.incrementAndGet();
+            }
+          });
+      waiters.join();
+      Figures.print("answers meanwhile", answered.get());
+    }
+  }
+
+  @Test
+  void aLatchsWaitersGetTheirShareBesideLaterLongRequests() throws Exception {
+    // An equal share would make it 19.
+    Figures.of(Figures.twoProcessors(), Latch.class)
+        .assertFigure("answers meanwhile")
+        .isLessThan(100);
   }
 }

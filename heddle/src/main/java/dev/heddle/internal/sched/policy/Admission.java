@@ -97,6 +97,12 @@ public final class Admission {
   /** Whether a computation may be stopped so that a short run can begin. */
   public volatile boolean mayPreempt = true;
 
+  /**
+   * Whether that goes for a young one too. Runs that begin between two judgements cannot be held
+   * back by a verdict, so this does not depend on how many are under way.
+   */
+  public volatile boolean mayPreemptYoung = true;
+
   /** The most workers, apart from those in announced blocking calls. */
   public volatile int workerLimit = Integer.MAX_VALUE;
 
@@ -183,6 +189,7 @@ public final class Admission {
             : laterRuns.young >= laterRuns.directLimit ? Tuning.BURST : Integer.MAX_VALUE;
     crowdSource = isFull ? 0 : source;
     mayPreempt = !isFull;
+    mayPreemptYoung = !isFull && !heap.fitsNoMore;
     siftsHogs = firstRuns.limit > procs + 1 && firstRuns.isMostlyLong(now);
   }
 

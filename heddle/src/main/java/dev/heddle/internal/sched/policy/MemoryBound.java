@@ -69,6 +69,16 @@ final class MemoryBound {
   private long step;
   private long stepUntil;
 
+  /**
+   * Whether a collection has lately found a young run to hold so much that there is room for no
+   * more of its like than the JDK would have begun.
+   */
+  boolean fitsNoMore;
+
+  // The most that such a run held, and when one was last found.
+  private long need;
+  private long neededAt;
+
   /** Until when the runs are known to make garbage, so that only a leap counts as a large step. */
   private long litteredUntil = Long.MIN_VALUE;
 
@@ -134,6 +144,7 @@ final class MemoryBound {
         claim.fromYouth = Math.max((long) ((double) claim.fromYouth * confirmed / claimed), least);
         claim.fromProbation = Math.min(claim.fromProbation, claim.fromYouth);
       }
+      noteNeed(now, runs, count);
     }
     used = inUse;
     if (Math.abs(live - steadyLive) > capacity / 100) {
@@ -146,6 +157,19 @@ final class MemoryBound {
     isSteady |= isKnown && now - steadySince >= Tuning.STEADY_HEAP;
     if ((isLive && !anyStopped) || (isKnown && isSteady)) {
       baseline = Math.max(baseline, live - confirmed);
+    }
+  }
+
+  private void noteNeed(long now, LongRun[] runs, int count) {
+    for (int index = 0; index < count && !isDirect; index++) {
+      Claim claim = claimOf(runs[index]);
+      // The count of bytes in use is read a moment late, so some of any garbage seems to survive.
+      boolean isIntact = runs[index].isYoung() && claim.fromYouth == claim.allocated;
+      long held = isIntact ? claim.fromYouth : 0;
+      if (held > Math.max(need / 2.0, Tuning.LEAP_ROOM * capacity / procs)) {
+        need = Math.max(need, held);
+        neededAt = now;
+      }
     }
   }
 
@@ -188,6 +212,8 @@ final class MemoryBound {
         !isDirect
             && young >= procs
             && Math.max((young + 1) * step, ofTheYoung) > Tuning.YOUNG_ROOM * room;
+    need = now - neededAt < Tuning.STEADY_HEAP ? need : 0;
+    fitsNoMore = (procs + 1) * need > Tuning.YOUNG_ROOM * room;
     int atOnce = Math.min(procs, count);
     isFull =
         2L * atOnce * mostInProbation > free

@@ -53,11 +53,13 @@ final class Sifting {
    */
   private long passedBy;
 
-  /** When no burst last waited. A run that had arrived by then has passed none. */
+  /** When the last burst was over. A run that had arrived by then has passed none. */
   private long clearAt;
 
-  /** When one last did. Where each member wakes the next, there are moments when none waits. */
-  private long waitedAt;
+  /**
+   * When a burst last waited. Where each member wakes the next, there are moments when none waits.
+   */
+  private long waitedAt = -Tuning.CROWD_MEMORY;
 
   private long verdictUntil;
   private long endingUntil;
@@ -122,7 +124,7 @@ final class Sifting {
     return passedBy > Tuning.PASSING_PATIENCE / 2 && youngShares < 2 * procs;
   }
 
-  /** Given how many goroutines from the backlog have ever turned out short. */
+  /** Given how many goroutines of bursts have ever turned out short. */
   void observe(long now, long shortCount) {
     long turnedShort = shortCount - shortBefore;
     if (turnedShort + turnedLong >= Tuning.VERDICT_RUNS) {
@@ -165,12 +167,13 @@ final class Sifting {
   void judge(long now, int procs, boolean burstWaits) {
     waitedAt = burstWaits ? now : waitedAt;
     boolean isMostlyShort = now < verdictUntil && shortLead > 0;
+    boolean isOver = now - waitedAt >= Tuning.CROWD_MEMORY;
     if (isMostlyShort) {
       allowance = young + procs + 1;
-    } else if (now - waitedAt >= Tuning.CROWD_MEMORY) {
+    } else if (isOver) {
       allowance = Math.min(allowance, young);
     }
-    if (!burstWaits) {
+    if (isOver) {
       passedBy = 0;
       clearAt = now;
     }

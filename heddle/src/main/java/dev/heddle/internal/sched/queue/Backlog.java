@@ -13,9 +13,9 @@ import org.jspecify.annotations.Nullable;
  * admission can hold them back. Starters of new ones are spread over queues, which take turns. One
  * that has grown long holds a <i>burst</i> until it is empty, as does the queue of those whose
  * starter is no longer known. Every other turn of a burst goes to the oldest, since a starter that
- * keeps ahead of the processors fills one queue after another. Woken goroutines have two queues of
- * their own, so that a sleeper does not wait for the whole of a crowd that sockets or locks woke,
- * nor the reverse.
+ * keeps ahead of the processors fills one queue after another. Woken goroutines have three queues
+ * of their own, so that sleepers, a crowd that sockets or locks woke together, and those that they
+ * woke alone do not wait for the whole of each other.
  *
  * <p>The count follows each change to a queue, and whoever adds then looks for a worker. A choice
  * of {@code kinds} is a union of {@link Admission}'s bits.
@@ -25,7 +25,8 @@ public final class Backlog {
 
   private static final int UNKNOWN_STARTER = STARTERS;
   private static final int WOKEN = STARTERS + 1;
-  private static final int TIMED_OUT = STARTERS + 2;
+  private static final int WOKEN_ALONE = STARTERS + 2;
+  private static final int TIMED_OUT = STARTERS + 3;
 
   private final GlobalQueue[] queues = new GlobalQueue[TIMED_OUT + 1];
 
@@ -52,7 +53,7 @@ public final class Backlog {
 
   /** The number of them that were woken. */
   public int wokenSize() {
-    return queues[WOKEN].size() + queues[TIMED_OUT].size();
+    return queues[WOKEN].size() + queues[WOKEN_ALONE].size() + queues[TIMED_OUT].size();
   }
 
   /** Whether what {@code starter} has here is few enough to be no burst. */
@@ -75,9 +76,10 @@ public final class Backlog {
     size.incrementAndGet();
   }
 
-  /** Adds a goroutine that a worker found in a crowd. */
-  public void addFound(Runnable task, boolean isNew, boolean hasTimedOut) {
-    queues[isNew ? UNKNOWN_STARTER : hasTimedOut ? TIMED_OUT : WOKEN].add(task);
+  /** Adds a goroutine that a worker found in a queue, {@code amidABurst} or with few others. */
+  public void addFound(Runnable task, boolean isNew, boolean hasTimedOut, boolean amidABurst) {
+    int woken = hasTimedOut ? TIMED_OUT : amidABurst ? WOKEN : WOKEN_ALONE;
+    queues[isNew ? UNKNOWN_STARTER : woken].add(task);
     size.incrementAndGet();
   }
 

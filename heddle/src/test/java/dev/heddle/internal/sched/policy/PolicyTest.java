@@ -315,6 +315,22 @@ class PolicyTest {
   }
 
   @AtEachSize
+  void youngRunsAreNotPreemptedForAWhileAfterOneWasFoundToHoldMuch(int procs) {
+    for (boolean keeps : new boolean[] {true, false}) {
+      var simulation = new Simulation(procs);
+      var job = new Job(50 * MILLISECOND, true);
+      job.kept = keeps ? HEAP * 6 / 10 / (procs + 1) : 0;
+      job.garbage = keeps ? 0 : HEAP / 100 / (procs + 1);
+      simulation.submit(job);
+      simulation.run(SECOND);
+      assertThat(simulation.table.admission.mayPreempt).isTrue();
+      assertThat(simulation.table.admission.mayPreemptYoung).isEqualTo(!keeps);
+      simulation.run(Tuning.STEADY_HEAP);
+      assertThat(simulation.table.admission.mayPreemptYoung).isTrue();
+    }
+  }
+
+  @AtEachSize
   void turnsResumeOnceTheHeapIsSteady(int procs) {
     var simulation = new Simulation(procs);
     List<Job> hogs = oldHogs(simulation);

@@ -47,7 +47,7 @@ class BacklogTest {
   @Test
   void aRunLearnsWhetherItComesFromABurst() {
     start("alone", 1);
-    backlog.addFound(new Named("woken"), false, false);
+    backlog.addFound(new Named("woken"), false, false, true);
     assertThat(poll(Admission.WOKEN_CROWD)).isEqualTo("woken");
     assertThat(run.isFromBurst).isTrue();
     assertThat(poll(Admission.EVERY_KIND)).isEqualTo("alone");
@@ -57,9 +57,9 @@ class BacklogTest {
   @Test
   void pollsForOneKindTakeNoTurnsFromTheQueuesOfAnother() {
     for (int index = 0; index < 4; index++) {
-      backlog.addFound(new Named("new"), true, false);
-      backlog.addFound(new Named("woken"), false, false);
-      backlog.addFound(new Named("timed out"), false, true);
+      backlog.addFound(new Named("new"), true, false, true);
+      backlog.addFound(new Named("woken"), false, false, true);
+      backlog.addFound(new Named("timed out"), false, true, true);
     }
     var taken = new ArrayList<String>();
     for (int index = 0; index < 4; index++) {
@@ -67,5 +67,15 @@ class BacklogTest {
       taken.add(poll(Admission.WOKEN_CROWD));
     }
     assertThat(taken).containsExactly("woken", "timed out", "woken", "timed out");
+  }
+
+  @Test
+  void oneThatWasWokenAloneDoesNotWaitForAWholeCrowd() {
+    for (int index = 0; index < 20; index++) {
+      backlog.addFound(new Named("in a crowd"), false, false, true);
+    }
+    backlog.addFound(new Named("alone"), false, false, false);
+    assertThat(backlog.wokenSize()).isEqualTo(21);
+    assertThat(List.of(poll(Admission.WOKEN_CROWD), poll(Admission.WOKEN_CROWD))).contains("alone");
   }
 }
