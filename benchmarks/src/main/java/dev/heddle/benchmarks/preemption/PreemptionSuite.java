@@ -4,7 +4,9 @@ import dev.heddle.benchmarks.Contender;
 import dev.heddle.benchmarks.Report;
 import dev.heddle.benchmarks.Report.Figure;
 import dev.heddle.benchmarks.Suite;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.stream.DoubleStream;
 
 /**
  * What preemption costs when every task computes, and how well it shields others from hogs. Work is
@@ -24,6 +26,9 @@ public final class PreemptionSuite implements Suite {
   private static final int CLIENTS = 100;
   private static final int CLIENT_MILLIS = 10;
   private static final int ROUNDS = 3;
+
+  /** Processes differ by a few percent, which is as much as the contenders do. */
+  private static final int THROUGHPUT_ROUNDS = 7;
 
   @Override
   public void run(Report report) throws Exception {
@@ -52,25 +57,29 @@ public final class PreemptionSuite implements Suite {
     long tasks = Runtime.getRuntime().availableProcessors() * each;
     Contender[] contenders =
         contenders(Throughput.class, work.name(), "" + work.sizeFor(millis), "" + tasks);
-    report.rate(title, Report.medians(ROUNDS, Contender::measure, contenders));
+    report.rate(title, Report.medians(THROUGHPUT_ROUNDS, Contender::measure, contenders));
   }
 
   private static void saturation(Report report) throws Exception {
     String load = "Saturated by %d clients of %d ms requests: ".formatted(CLIENTS, CLIENT_MILLIS);
-    if (report.wants(load + "answers a second")) {
-      report.rate(load + "answers a second", saturated("rate"));
+    if (!report.wants(load)) {
+      return;
     }
-    if (report.wants(load + "longest wait, ms")) {
-      report.cost(load + "longest wait, ms", saturated("wait"));
-    }
-  }
-
-  private static List<Figure> saturated(String figure) throws Exception {
     String size = "" + Work.LOOP.sizeFor(CLIENT_MILLIS);
-    return Report.medians(
-        ROUNDS,
-        Contender::measure,
-        contenders(Saturation.class, Work.LOOP.name(), size, "" + CLIENTS, figure));
+    Contender[] contenders = contenders(Saturation.class, Work.LOOP.name(), size, "" + CLIENTS);
+    var waits = new LinkedHashMap<String, DoubleStream.Builder>();
+    Report.Meter rate =
+        contender -> {
+          double[] figures = contender.output().lines().mapToDouble(Double::parseDouble).toArray();
+          waits.computeIfAbsent(contender.name(), unused -> DoubleStream.builder()).add(figures[1]);
+          return figures[0];
+        };
+    report.rate(load + "answers a second", Report.medians(ROUNDS, rate, contenders));
+    report.cost(
+        load + "longest wait, ms",
+        waits.entrySet().stream()
+            .map(each -> Figure.of(each.getKey(), each.getValue().build().toArray()))
+            .toList());
   }
 
   /** One process is enough for each contender, since the program itself takes a median. */

@@ -20,8 +20,8 @@ public final class Saturation {
   private Saturation() {}
 
   /**
-   * The arguments are a {@link Work}, its size, the number of clients, and what to print: the
-   * {@code rate} of answers in a second, or the longest {@code wait} for one in milliseconds.
+   * The arguments are a {@link Work}, its size, and the number of clients. It prints a line with
+   * the answers in a second, and one with the longest wait for an answer in milliseconds.
    */
   public static void main(String[] arguments) throws Exception {
     Runnable work = Work.valueOf(arguments[0]).ofSize(Integer.parseInt(arguments[1]));
@@ -40,8 +40,8 @@ public final class Saturation {
       for (Future<LongSummaryStatistics> client : threads.invokeAll(clients)) {
         waits.combine(client.get());
       }
-      double rate = waits.getCount() * 1e9 / (System.nanoTime() - start);
-      System.out.println(arguments[3].equals("rate") ? rate : waits.getMax() / 1e6);
+      System.out.println(waits.getCount() * 1e9 / (System.nanoTime() - start));
+      System.out.println(waits.getMax() / 1e6);
     }
   }
 
