@@ -14,6 +14,7 @@ import dev.heddle.internal.sched.observe.Carrier;
 import dev.heddle.internal.sched.observe.Counters;
 import dev.heddle.internal.sched.observe.DelaySampler;
 import dev.heddle.internal.sched.observe.Events;
+import dev.heddle.internal.sched.policy.Admission;
 import dev.heddle.internal.sched.policy.LongRun;
 import dev.heddle.internal.sched.policy.Tuning;
 import dev.heddle.internal.sched.queue.RunNextPace;
@@ -214,12 +215,15 @@ public final class Worker extends Carrier implements IdleWorkers.Member {
     PROGRESS.setOpaque(this, progress + 1); // A fence here would be a twentieth of a switch.
   }
 
-  /** Tells admission what a burst is like. On busy cores sysmon can overlook a long run. */
+  /**
+   * Tells admission what a burst is like, or while none waits, what the next is likely to be. On
+   * busy cores sysmon can overlook a long run.
+   */
   private void countIfShort() {
     run.isFromBacklog = false;
     Processor held = processor;
     if (held != null
-        && run.isFromBurst
+        && (run.isFromBurst || !core.backlog.has(Admission.BURST))
         && run.state == LongRun.State.SHORT
         && Clock.now() - run.takenAt < core.longRuns.probation.longest) {
       held.shortFirstRuns += run.isFirst ? 1 : 0;

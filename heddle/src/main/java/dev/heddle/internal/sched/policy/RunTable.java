@@ -86,10 +86,10 @@ public final class RunTable {
       run.isCountedAsHog = false;
       run.ranUnchecked = false;
       run.youth = Tuning.YOUTH;
-      run.burst = run.isFromBacklog && run.isFromBurst ? siftingOf(run) : null;
-      if (run.burst != null && to.computes()) {
-        run.burst.countLong();
+      if (run.isFromBacklog && to.computes()) {
+        siftingOf(run).countLong();
       }
+      run.burst = run.isFromBacklog && run.isFromBurst ? siftingOf(run) : null;
       run.isShare = run.burst != null && run.burst.takesAsShare(conditions.procs);
       if (run.isShare) {
         putFirst(run);
@@ -297,7 +297,7 @@ public final class RunTable {
    *
    * @param ended the runs that have ever ended
    * @param brief those that are known not to have been {@linkplain Tuning#SLOW_RUN slow}
-   * @param shortFirst those that came from a burst in the backlog as new goroutines and were short
+   * @param shortFirst those that came from the backlog as new goroutines and were short
    * @param shortLater those that came from there as woken ones and were short
    * @param shortProcessors the processors that now do short work
    */

@@ -124,7 +124,7 @@ final class Sifting {
     return passedBy > Tuning.PASSING_PATIENCE / 2 && youngShares < 2 * procs;
   }
 
-  /** Given how many goroutines of bursts have ever turned out short. */
+  /** Given how many goroutines from the backlog have ever turned out short. */
   void observe(long now, long shortCount) {
     long turnedShort = shortCount - shortBefore;
     if (turnedShort + turnedLong >= Tuning.VERDICT_RUNS) {
